@@ -1,0 +1,50 @@
+"""Tell from a recording where it was made."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from soundscene.errors import SoundsceneError
+from soundscene.version import __version__
+
+if TYPE_CHECKING:
+    from soundscene import features
+    from soundscene.api import evaluate, train
+    from soundscene.audio.decode import read_audio
+    from soundscene.evaluation.result import Result
+    from soundscene.model.classifier import Model, Prediction, load
+
+__all__ = [
+    "Model",
+    "Prediction",
+    "Result",
+    "SoundsceneError",
+    "__version__",
+    "evaluate",
+    "features",
+    "load",
+    "read_audio",
+    "train",
+]
+
+# Imported on first use, so that classifying does not wait for the libraries that train.
+_HOMES = {
+    "Model": "model.classifier",
+    "Prediction": "model.classifier",
+    "Result": "evaluation.result",
+    "evaluate": "api",
+    "load": "model.classifier",
+    "read_audio": "audio.decode",
+    "train": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "features":
+        return import_module("soundscene.features")
+    if name in _HOMES:
+        return getattr(import_module(f"soundscene.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'soundscene' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

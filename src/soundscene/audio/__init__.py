@@ -1,0 +1,1 @@
+"""Audio in: decoding, mixing, resampling and windows."""

@@ -1,0 +1,103 @@
+"""From a recording to a model's input. Training and use share every step of it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import soxr
+
+from soundscene.arrays import Array, Flags, Floats
+from soundscene.audio.decode import Source
+from soundscene.audio.samples import mix
+
+# A last, overlapping window is added only when more than this share of one is left over.
+IGNORED_TAIL = 0.1
+# One step of 24-bit audio. The quietest microphone hisses far above it.
+SILENT_RANGE = 2.0**-23
+BATCH_SAMPLES = 1 << 19
+
+
+@dataclass(frozen=True)
+class Window:
+    """The shape of a model's input."""
+
+    sample_rate: int
+    channels: int
+    samples: int
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.sample_rate
+
+
+def converted(source: Source, sample_rate: int, channels: int) -> Iterator[Floats]:
+    """The source's blocks at another rate, with exactly one or two channels."""
+    blocks: Iterator[Floats] = (mix(b, channels, source.positions) for b in source.blocks())
+    if source.sample_rate != sample_rate:
+        blocks = _resampled(blocks, source.sample_rate, sample_rate)
+    for block in blocks:
+        yield np.broadcast_to(block, (channels, block.shape[1]))
+
+
+def _resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterator[Floats]:
+    # A stream for each channel saves interleaving the samples and taking them apart again.
+    streams: list[soxr.ResampleStream] = []
+    level: Array = None
+    for block in blocks:
+        if not streams:
+            streams = [soxr.ResampleStream(old_rate, new_rate, 1) for _ in block]
+            # A constant offset must stay constant to count as silence, not ring at its edges.
+            level = block[:, :1] * (np.ptp(block, axis=1, keepdims=True) == 0)
+        rows = zip(streams, block - level if level.any() else block, strict=True)
+        yield np.stack([stream.resample_chunk(row) for stream, row in rows]) + level
+    nothing = np.zeros(0, np.float32)
+    yield np.stack([stream.resample_chunk(nothing, last=True) for stream in streams]) + level
+
+
+def slide(
+    blocks: Iterable[Floats], window: Window, hop: int, *, ignored_tail: int
+) -> Iterator[tuple[int, Floats]]:
+    """Windows every `hop` samples with their starts, and a last one that ends with the audio.
+
+    Audio shorter than one window is tiled.
+    """
+    size = window.samples
+    pending: list[Floats] = [np.zeros((window.channels, 0), np.float32)]
+    offset = total = start = 0
+    for block in blocks:
+        pending.append(block)
+        total += block.shape[1]
+        if total < start + size:
+            continue
+        held = np.concatenate(pending, axis=1)
+        while start + size <= total:
+            yield start, held[:, start - offset : start - offset + size]
+            start += hop
+        pending, offset = [held[:, -size:]], total - size
+    if total >= size and total - (start - hop + size) <= ignored_tail:
+        return
+    held = np.concatenate(pending, axis=1)[:, -size:]
+    if not total:
+        held = np.zeros((window.channels, 1), np.float32)
+    yield max(total - size, 0), np.tile(held, -(-size // held.shape[1]))[:, :size]
+
+
+def batched(windows: Iterable[Floats], window: Window) -> Iterator[Floats]:
+    size = max(BATCH_SAMPLES // (window.channels * window.samples), 1)
+    remaining = iter(windows)
+    while batch := list(islice(remaining, size)):
+        yield np.stack(batch)
+
+
+def cover(source: Source, window: Window) -> Iterator[Floats]:
+    """Batches `[batch, channels, samples]` of the windows that cover a clip."""
+    blocks = converted(source, window.sample_rate, window.channels)
+    placed = slide(blocks, window, window.samples, ignored_tail=int(IGNORED_TAIL * window.samples))
+    return batched((samples for _, samples in placed), window)
+
+
+def is_silent(batch: Floats) -> Flags:
+    """Digital silence: no channel of a window moves."""
+    silent: Flags = np.ptp(batch, axis=-1).max(axis=-1) <= SILENT_RANGE
+    return silent

@@ -1,0 +1,110 @@
+"""Mel spectrograms, and Hao's enhancement of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from soundscene.arrays import Array, Floats, constant, frames, is_traced, matmul, namespace
+from soundscene.features.fourier import column_bins, spectrum
+from soundscene.features.views import View, from_basis, to_basis
+
+# Frames are transformed in blocks of this many samples, which stay in the processor's cache.
+BLOCK_SAMPLES = 1 << 16
+BANDS_IN_PRODUCT = 16
+ENHANCEMENT_FLOOR = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mel:
+    """Centred, zero-padded frames under triangular filters. The defaults are Hao's."""
+
+    sample_rate: int
+    fft_size: int = 2048
+    frame: int | None = None
+    hop: int = 1024
+    bands: int = 216
+    lowest_hertz: float = 0.0
+    highest_hertz: float = 22_000.0
+    window: Literal["hamming", "hann"] = "hamming"
+    magnitude: bool = False
+    equal_area: bool = True
+
+    @property
+    def edges(self) -> Floats:
+        """The `bands + 2` corners of the filters in hertz, even on Slaney's scale."""
+        limits = np.array([self.lowest_hertz, min(self.highest_hertz, self.sample_rate / 2)])
+        step = np.log(6.4) / 27
+        low, high = np.minimum(limits, 1000) * 0.015 + np.log(np.maximum(limits / 1000, 1)) / step
+        mels = np.linspace(low, high, self.bands + 2)
+        return np.where(mels < 15, mels / 0.015, 1000 * np.exp(step * (mels - 15)))
+
+    @property
+    def filterbank(self) -> Floats:
+        """`[fft_size / 2 + 1, bands]`."""
+        hertz = np.fft.rfftfreq(self.fft_size, 1 / self.sample_rate)[:, None]
+        low, centre, high = self.edges[:-2], self.edges[1:-1], self.edges[2:]
+        slopes = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+        weights: Floats = np.maximum(slopes, 0) * (2 / (high - low) if self.equal_area else 1)
+        return weights
+
+    @property
+    def taper(self) -> Floats:
+        length = self.frame or self.fft_size
+        periodic = (np.hamming if self.window == "hamming" else np.hanning)(length + 1)[:-1]
+        margin = self.fft_size - length
+        return np.pad(periodic, (margin // 2, margin - margin // 2))
+
+    def __call__(self, waveform: Array, views: Sequence[View] | None = None) -> list[Array]:
+        """Map `[batch, channels, samples]` to `[batch, frames, bands]` for each view."""
+        size, count = self.fft_size, waveform.shape[-1] // self.hop + 1
+        basis = to_basis(waveform, views)
+        cut = frames(basis, length=size, hop=self.hop, count=count, lead=size // 2)
+        return self.of_frames(cut, views)
+
+    def of_frames(self, cut: Array, views: Sequence[View] | None = None) -> list[Array]:
+        xp, traced, count = namespace(cut), is_traced(cut), cut.shape[2]
+        taper, filters = _constants(self, traced)
+        block = count if traced else max(BLOCK_SAMPLES // (self.fft_size * len(cut)), 1)
+        blocks = []
+        for start in range(0, count, block):
+            tapered = cut[:, :, start : min(start + block, count), :] * constant(taper, like=cut)
+            spectra = from_basis(spectrum(tapered), views)
+            blocks.append([self._pool(view * view, filters) for view in spectra])
+        return [xp.concat(list(parts), axis=1) for parts in zip(*blocks, strict=True)]
+
+    def _pool(self, squares: Array, filters: list[tuple[slice, Floats]]) -> Array:
+        xp = namespace(squares)
+        if self.magnitude:
+            squares = xp.sqrt(squares[..., 0::2] + squares[..., 1::2])
+        return xp.concat([matmul(squares[..., span], part) for span, part in filters], axis=-1)
+
+
+@lru_cache(maxsize=16)
+def _constants(mel: Mel, traced: bool) -> tuple[Floats, list[tuple[slice, Floats]]]:
+    """The taper, and the filterbank cut into the blocks of it that are not zero."""
+    bins = column_bins(mel.fft_size, traced=traced)
+    matrix = mel.filterbank[bins[::2] if mel.magnitude else bins].astype(np.float32)
+    # A graph's columns are not in the order of frequency, so its filterbank has no bands to cut.
+    width = mel.bands if traced else BANDS_IN_PRODUCT
+    filters = []
+    for start in range(0, mel.bands, width):
+        part = matrix[:, start : start + width]
+        used = np.flatnonzero(part.any(axis=1))
+        span = slice(0, len(part)) if traced or not len(used) else slice(used[0], used[-1] + 1)
+        filters.append((span, np.ascontiguousarray(part[span])))
+    return mel.taper.astype(np.float32), filters
+
+
+def compress(power: Array) -> Array:
+    """Hao's logarithm of mel power."""
+    return namespace(power).log(100_000.0 * power + 1.0)
+
+
+def enhance(image: Array) -> Array:
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image."""
+    xp, axes = namespace(image), (-2, -1)
+    largest = xp.maximum(xp.max(xp.abs(image), axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
+    return xp.log((image - xp.min(image, axis=axes, keepdims=True) + ENHANCEMENT_FLOOR) / largest)

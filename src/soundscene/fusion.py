@@ -1,0 +1,54 @@
+"""The rules that turn several voters' probabilities into one answer."""
+
+from typing import Literal, get_args
+
+import numpy as np
+
+from soundscene.arrays import TINY, Array, Floats, Ints, constant, namespace, normalise, softmax
+
+Rule = Literal["mean", "geometric", "majority", "weighted"]
+Weighting = Literal["f1", "macro_f1", "precision"]
+RULES: tuple[Rule, ...] = get_args(Rule)
+
+TIE_BREAKING_SHARE = 1e-3
+LEAST_CLIPS_FOR_CLASS_WEIGHT = 5
+
+
+def fuse(
+    probabilities: Array, rule: Rule, *, weights: Floats | None = None, present: Array = None
+) -> Array:
+    """Fuse `[batch, voters, labels]` into `[batch, labels]`.
+
+    `weights` is `[voters, labels]`, for the weighted vote. `present` is `[batch, voters]`, and 0
+    where a voter abstains.
+    """
+    xp = namespace(probabilities)
+    if present is None:
+        present = xp.ones_like(probabilities[..., 0])
+    # A voter that would abstain alone still has to answer.
+    say = normalise(present + 1e-12)[..., None]
+    if rule == "geometric":
+        return softmax(xp.sum(xp.log(probabilities + TINY) * say, axis=1))
+    mean = xp.sum(probabilities * say, axis=1)
+    if rule == "mean":
+        return mean
+    is_top = probabilities == xp.max(probabilities, axis=-1, keepdims=True)
+    votes = normalise(xp.astype(is_top, probabilities.dtype))
+    if rule == "weighted":
+        votes = votes * constant(weights, like=votes)
+    return normalise(xp.sum(votes * say, axis=1) + TIE_BREAKING_SHARE * mean)
+
+
+def vote_weights(truth: Ints, predicted: Ints, labels: int, weighting: Weighting = "f1") -> Floats:
+    """One voter's weight for each label, from its answers on validation clips."""
+    if not len(truth):
+        return np.ones(labels)
+    support = np.bincount(truth, minlength=labels)
+    claimed = np.bincount(predicted, minlength=labels)
+    right = np.bincount(truth[truth == predicted], minlength=labels)
+    f1 = 2 * right / np.maximum(support + claimed, 1)
+    macro_f1 = f1[support + claimed > 0].mean()
+    if weighting == "macro_f1":
+        return np.full(labels, macro_f1)
+    per_class = f1 if weighting == "f1" else right / np.maximum(claimed, 1)
+    return np.where(support >= LEAST_CLIPS_FOR_CLASS_WEIGHT, per_class, macro_f1)

@@ -1,0 +1,126 @@
+"""Progress on standard error: bars on a terminal, and an occasional line in a log."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+T = TypeVar("T")
+
+log = logging.getLogger("soundscene")
+
+QUIET_SECONDS = 0.5
+LOG_LINE_SECONDS = 20.0
+
+
+def spoken_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:.1f} days"
+
+
+class Task:
+    """One piece of long work. It shows nothing if it ends quickly."""
+
+    def __init__(self, description: str, total: float) -> None:
+        self.description = description
+        self.total = total
+        self.done = 0.0
+        self.skipped = 0.0
+        self.started = self.reported = time.monotonic()
+        self.bar: TaskID | None = None
+
+    def advance(self, amount: float = 1) -> None:
+        self.done += amount
+        _display.refresh()
+
+    def skip(self, amount: float) -> None:
+        """Count work that an earlier run did, without letting it flatter the estimate."""
+        self.done += amount
+        self.skipped += amount
+
+    def time_left(self) -> str:
+        if self.done <= self.skipped:
+            return ""
+        pace = (time.monotonic() - self.started) / (self.done - self.skipped)
+        return f"{spoken_duration(pace * max(self.total - self.done, 0))} left"
+
+    def __str__(self) -> str:
+        share = f"{min(self.done / max(self.total, 1), 1):.0%}"
+        return f"{self.description}: {', '.join(filter(None, [share, self.time_left()]))}"
+
+
+class _Display:
+    def __init__(self) -> None:
+        self.tasks: list[Task] = []
+        self.bars: Progress | None = None
+        self.refreshed = 0.0
+
+    def refresh(self) -> None:
+        now = time.monotonic()
+        if now - self.refreshed < 0.1 or not self.tasks:
+            return
+        self.refreshed, outermost = now, self.tasks[0]
+        if self.bars is not None or sys.stderr.isatty():
+            if now - outermost.started > QUIET_SECONDS:
+                self._draw()
+        elif now - outermost.reported > LOG_LINE_SECONDS:
+            outermost.reported = now
+            print(" | ".join(map(str, self.tasks)), file=sys.stderr, flush=True)
+
+    def _draw(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        if self.bars is None:
+            self.bars = Progress(
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                TextColumn("{task.fields[left]}", style="dim"),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=sys.stdout.isatty(),
+            )
+            self.bars.start()
+        for each in self.tasks:
+            if each.bar is None:
+                each.bar = self.bars.add_task(each.description, total=each.total, left="")
+            self.bars.update(each.bar, completed=each.done, left=each.time_left())
+
+    def remove(self, finished: Task) -> None:
+        self.tasks.remove(finished)
+        if self.bars is None:
+            return
+        if finished.bar is not None:
+            self.bars.remove_task(finished.bar)
+        if not self.tasks:
+            self.bars.stop()
+            self.bars = None
+
+
+_display = _Display()
+
+
+@contextmanager
+def task(description: str, total: float) -> Iterator[Task]:
+    started = Task(description, total)
+    _display.tasks.append(started)
+    try:
+        yield started
+    finally:
+        _display.remove(started)
+
+
+def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    with task(description, total) as progress:
+        for item in items:
+            yield item
+            progress.advance()
