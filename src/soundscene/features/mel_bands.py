@@ -12,7 +12,7 @@ from soundscene.features.fourier import column_bins, spectrum
 from soundscene.features.views import View, from_basis, to_basis
 
 # Frames are transformed in blocks of this many samples, which stay in the processor's cache.
-BLOCK_SAMPLES = 1 << 16
+BLOCK_SAMPLES = 1 << 18
 BANDS_IN_PRODUCT = 16
 ENHANCEMENT_FLOOR = 1e-6
 

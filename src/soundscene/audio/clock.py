@@ -1,0 +1,92 @@
+"""When and by which recorder a file was made. Its modification time does not tell."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
+
+from soundscene.audio.riff import Wav
+
+_NAME_TIME = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_T$ ]| at )?"
+    r"(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?!\d)(Z|\+\d{4}(?!\d)|-(?:0\d|1[0-2])[03]0(?!\d))?"
+)
+_AUDIOMOTH = re.compile(
+    r"Recorded at (\d\d:\d\d:\d\d)(?:\.\d+)? (\d\d/\d\d/\d{4}) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
+    r"(?: by AudioMoth (\w+)| during deployment (\w+))?"
+)
+# These write the time of the export into the broadcast chunk, not the time of the recording.
+_EDITORS = re.compile(
+    "pro tools|nuendo|cubase|wavelab|reaper|logic|adobe|audition|izotope|ardour", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """`start` has a time zone only where the recorder gave one. `recorder` may be empty."""
+
+    start: datetime
+    recorder: str
+
+
+def read_clock(path: Path, wav: Wav | None = None) -> Clock | None:
+    found = list(_clocks(path, wav.chunks if wav else {}))
+    if not found:
+        return None
+    # A GUANO time may lack the zone that the same recorder wrote elsewhere.
+    same = [c for c in found if c.start.replace(tzinfo=None) == found[0].start]
+    start = next((clock.start for clock in same if clock.start.tzinfo), found[0].start)
+    return Clock(start, next((clock.recorder for clock in found if clock.recorder), ""))
+
+
+def _clocks(path: Path, chunks: dict[bytes, bytes]) -> Iterator[Clock]:
+    text = {name: content.decode(errors="replace") for name, content in chunks.items()}
+    readers = (
+        lambda: _from_guano(text.get(b"guan", "")),
+        lambda: _from_audiomoth(text.get(b"LIST", "")),
+        lambda: _from_broadcast_chunk(chunks.get(b"bext", b"")),
+        lambda: _from_name(path.stem),
+    )
+    for read in readers:
+        with suppress(ValueError, OverflowError):
+            if (clock := read()) and 1970 <= clock.start.year < 2200:
+                yield clock
+
+
+def _from_guano(text: str) -> Clock:
+    pairs = (line.partition(":") for line in text.splitlines())
+    fields = {key.strip(): value.strip("\0 \t") for key, _, value in pairs}
+    return Clock(datetime.fromisoformat(fields.get("Timestamp", "")), fields.get("Serial", ""))
+
+
+def _from_audiomoth(comment: str) -> Clock | None:
+    if not (match := _AUDIOMOTH.search(comment)):
+        return None
+    time, date, sign, hours, minutes, device, deployment = match.groups()
+    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    start = datetime.strptime(f"{date} {time}", "%d/%m/%Y %H:%M:%S")
+    zone = timezone(-offset if sign == "-" else offset)
+    return Clock(start.replace(tzinfo=zone), device or deployment or "")
+
+
+def _from_broadcast_chunk(chunk: bytes) -> Clock | None:
+    originator = chunk[256:288].partition(b"\0")[0].decode(errors="replace").strip()
+    digits = re.sub(rb"\D", b"", chunk[320:338]).decode()
+    if _EDITORS.search(originator) or len(digits) != 14:
+        return None
+    return Clock(datetime.strptime(digits, "%Y%m%d%H%M%S"), "")
+
+
+def _from_name(stem: str) -> Clock | None:
+    if not (match := _NAME_TIME.search(stem)):
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups()[:6])
+    zone = None
+    if match[7]:
+        zone = UTC if match[7] == "Z" else datetime.strptime(match[7], "%z").tzinfo
+    prefix = stem[: match.start()].strip("-_ ")
+    # A prefix of digits alone is a running number.
+    recorder = "" if prefix.isdecimal() else prefix
+    return Clock(datetime(year, month, day, hour, minute, second, tzinfo=zone), recorder)

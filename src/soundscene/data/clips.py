@@ -1,0 +1,56 @@
+"""Labelled clips as they are listed, before any audio is read."""
+
+import unicodedata
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from soundscene.audio.decode import Recording, open_recording
+
+SILENCE = "(silence)"
+UNKNOWN = "(unknown)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clip:
+    """A recording, or the part of it from `start` to `end` seconds.
+
+    `name` is the file as the data names it. The clip is tested in `fold`, and trains every other
+    fold unless `trains_in` lists them. `origin` tells the user where it was listed.
+    """
+
+    path: Path
+    name: str
+    label: str
+    group: str | None = None
+    fold: str | None = None
+    trains_in: frozenset[str] | None = None
+    start: float = 0.0
+    end: float | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    origin: str = ""
+
+    @property
+    def key(self) -> str:
+        """Names the clip in predictions. Part of a file is named as in a media fragment URL."""
+        if self.end is None and not self.start:
+            return self.name
+        return f"{self.name}#t={self.start:.10g}" + (f",{self.end:.10g}" if self.end else "")
+
+    def open(self) -> AbstractContextManager[Recording]:
+        return open_recording(self.path, start=self.start, end=self.end, name=self.name)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`public_name` is set for a published dataset, whose folds must be used as they are."""
+
+    source: Path
+    clips: tuple[Clip, ...]
+    public_name: str | None = None
+
+
+def clean_label(text: str) -> str:
+    # macOS spells accents in folder names with combining marks; they must equal typed ones.
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())

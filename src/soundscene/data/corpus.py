@@ -1,0 +1,135 @@
+"""A dataset made ready for use: its readable clips, with their labels as numbers and groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from soundscene.arrays import Ints
+from soundscene.audio.decode import warn_of_damage
+from soundscene.data.clips import Clip, Dataset
+from soundscene.data.facts import Facts, inspect
+from soundscene.data.groups import find_groups, same_audio
+from soundscene.errors import DataError, counted, some_of
+from soundscene.files import digest
+from soundscene.parallel.threads import map_threads
+from soundscene.progress import log, track
+
+MOST_LABELS = 1000
+MOST_PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus:
+    """`facts` is empty if the audio was not read. Clips with one number in `copies` are alike."""
+
+    dataset: Dataset
+    clips: tuple[Clip, ...]
+    facts: tuple[Facts, ...]
+    groups: Ints
+    copies: Ints
+    grouping: str
+    unreadable: tuple[tuple[Clip, str], ...] = ()
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({clip.label for clip in self.clips}))
+
+    @cached_property
+    def targets(self) -> Ints:
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        return np.array([numbers[clip.label] for clip in self.clips], dtype=int)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes when any audio, label or group does."""
+        audio = [(each.digest, each.sample_rate, each.is_stereo) for each in self.facts]
+        return digest(audio, self.labels, self.targets.tobytes(), self.groups.tobytes())
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return tuple(reason for _, reason in self.unreadable)
+
+    def subset(self, indices: Ints | Sequence[int]) -> "Corpus":
+        chosen = np.asarray(indices, dtype=int)
+        return replace(
+            self,
+            clips=tuple(self.clips[index] for index in chosen),
+            facts=tuple(self.facts[index] for index in chosen) if self.facts else (),
+            groups=self.groups[chosen],
+            copies=self.copies[chosen],
+        )
+
+
+def as_listed(dataset: Dataset, group_by: str = "auto") -> Corpus:
+    """For scoring predictions, which needs no audio."""
+    copies = np.arange(len(dataset.clips))
+    groups, grouping = find_groups(dataset.clips, None, copies, group_by)
+    return Corpus(
+        dataset=dataset,
+        clips=dataset.clips,
+        facts=(),
+        groups=groups,
+        copies=copies,
+        grouping=grouping,
+    )
+
+
+def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
+    """Read every clip once. Unreadable ones are set aside with their reasons."""
+    # A wrong --group-by should fail now, not after all the audio is read.
+    as_listed(dataset, group_by)
+    results = track(map_threads(inspect, dataset.clips), "Reading clips", len(dataset.clips))
+    read = list(zip(dataset.clips, results, strict=True))
+    unreadable = tuple((clip, result) for clip, result in read if isinstance(result, str))
+    clips = tuple(clip for clip, result in read if isinstance(result, Facts))
+    facts = tuple(result for _, result in read if isinstance(result, Facts))
+    if not clips:
+        raise DataError(f'no clip of "{dataset.source}" can be read. The first: {unreadable[0][1]}')
+    copies = same_audio(clips, facts)
+    groups, grouping = find_groups(clips, facts, copies, group_by)
+    return Corpus(
+        dataset=dataset,
+        clips=clips,
+        facts=facts,
+        groups=groups,
+        copies=copies,
+        grouping=grouping,
+        unreadable=unreadable,
+    )
+
+
+def report_faults(corpus: Corpus) -> None:
+    for problem in corpus.problems[:MOST_PROBLEMS_SHOWN]:
+        log.error("%s", problem)
+    if (more := len(corpus.problems) - MOST_PROBLEMS_SHOWN) > 0:
+        log.error('%s more cannot be read. "soundscene check" lists all.', counted(more, "clip"))
+    for clip, facts in zip(corpus.clips, corpus.facts, strict=False):
+        warn_of_damage(clip.name, facts.damage)
+
+
+def check_labels(clips: Sequence[Clip], subject: str) -> None:
+    labels = sorted({clip.label for clip in clips})
+    if len(labels) < 2:
+        found = f"only the label {some_of(labels)}" if labels else "no label"
+        raise DataError(f"{subject} has {found}. Add examples of at least two labels.")
+    if len(labels) > MOST_LABELS:
+        raise DataError(
+            f"{subject} has {len(labels):,} labels, and the limit is {MOST_LABELS:,}. "
+            "Check that the label column holds labels."
+        )
+
+
+def for_training(dataset: Dataset, group_by: str = "auto") -> Corpus:
+    """The clips that a model can learn from. The user is told of the others."""
+    check_labels(dataset.clips, f'"{dataset.source}"')
+    corpus = read_corpus(dataset, group_by)
+    report_faults(corpus)
+    is_silent = np.array([facts.is_silent for facts in corpus.facts])
+    if is_silent.any():
+        names = some_of(corpus.clips[index].key for index in np.flatnonzero(is_silent))
+        log.warning("Left out %s of digital silence: %s.", counted(is_silent.sum(), "clip"), names)
+    usable = corpus.subset(np.flatnonzero(~is_silent))
+    check_labels(usable.clips, f'the usable audio of "{dataset.source}"')
+    return usable

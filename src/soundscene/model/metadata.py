@@ -1,0 +1,83 @@
+"""What a model file says about itself."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from soundscene.audio.samples import HIGHEST_RATE, LOWEST_RATE
+from soundscene.errors import ModelError
+from soundscene.version import __version__
+
+FORMAT_VERSION = 1
+INPUT, PROBABILITIES, NOVELTY = "waveform", "probabilities", "novelty"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    system: str
+    labels: tuple[str, ...]
+    sample_rate: int
+    settings: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    clip_hashes: tuple[str, ...] = ()
+    unknown_threshold: float | None = None
+
+    def to_properties(self) -> dict[str, str]:
+        properties = {
+            "format_version": str(FORMAT_VERSION),
+            "soundscene_version": __version__,
+            "system": self.system,
+            "labels": json.dumps(self.labels),
+            "sample_rate": str(self.sample_rate),
+            "settings": json.dumps(self.settings),
+            "training": json.dumps(self.training),
+            "clip_hashes": json.dumps(self.clip_hashes),
+        }
+        if self.unknown_threshold is not None:
+            properties["unknown_threshold"] = repr(self.unknown_threshold)
+        return properties
+
+    @classmethod
+    def from_properties(cls, properties: Mapping[str, str], name: str) -> "Metadata":
+        if "format_version" not in properties:
+            raise ModelError(
+                f'"{name}" is an ONNX file, but not a soundscene model. '
+                'Make one with "soundscene train".'
+            )
+        try:
+            if (version := int(properties["format_version"])) > FORMAT_VERSION:
+                raise ModelError(
+                    f'"{name}" has the newer model format {version}, and this release reads up to '
+                    f"{FORMAT_VERSION}. Upgrade soundscene."
+                )
+            threshold = properties.get("unknown_threshold")
+            metadata = cls(
+                system=properties["system"],
+                labels=_texts(properties["labels"]),
+                sample_rate=int(properties["sample_rate"]),
+                settings=dict(json.loads(properties.get("settings", "{}"))),
+                training=dict(json.loads(properties.get("training", "{}"))),
+                clip_hashes=_texts(properties.get("clip_hashes", "[]")),
+                unknown_threshold=None if threshold is None else float(threshold),
+            )
+            metadata._check()
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise ModelError(f'"{name}" has damaged metadata ({error}). Copy it again.') from error
+        return metadata
+
+    def _check(self) -> None:
+        if not LOWEST_RATE <= self.sample_rate <= HIGHEST_RATE:
+            raise ValueError(f"a sample rate of {self.sample_rate}")
+        if len(set(self.labels)) != len(self.labels):
+            raise ValueError("a repeated label")
+        if not math.isfinite(self.unknown_threshold or 0):
+            raise ValueError("no number as its threshold")
+
+
+def _texts(encoded: str) -> tuple[str, ...]:
+    values = json.loads(encoded)
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError("something other than a list of texts")
+    return tuple(values)

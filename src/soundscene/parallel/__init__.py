@@ -1,0 +1,1 @@
+"""Running one function over many files: on threads, in processes, or on a cluster."""

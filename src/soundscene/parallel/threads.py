@@ -1,0 +1,58 @@
+"""How many cores to use, and a map over threads for work that releases the interpreter lock."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        available = len(os.sched_getaffinity(0))
+    else:
+        available = os.cpu_count() or 1
+    cap = os.environ.get("SOUNDSCENE_THREADS", "")
+    return max(min(int(cap), available), 1) if cap.isdecimal() else available
+
+
+def limit_threads(count: int) -> None:
+    """Cap this process and its workers, in the libraries already loaded and in those to come."""
+    from threadpoolctl import threadpool_limits
+
+    os.environ["SOUNDSCENE_THREADS"] = str(count)
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(cores())))
+    threadpool_limits(cores())
+
+
+def map_threads(
+    function: Callable[[T], R], items: Iterable[T], stop: Event | None = None
+) -> Iterator[R]:
+    """Results in the order of `items`, with only a few in hand at a time.
+
+    `stop` is set when the caller gives up, so that a long `function` can end early.
+    """
+    from threadpoolctl import threadpool_limits
+
+    workers = cores()
+    pending: deque[Future[R]] = deque()
+    # The items share the cores, so the matrix library must not also spread over them.
+    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 2 * workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            if stop is not None:
+                stop.set()
+            pool.shutdown(cancel_futures=True)
