@@ -29,11 +29,10 @@ def spoken_duration(seconds: float) -> str:
 class Task:
     """One piece of long work. It shows nothing if it ends quickly."""
 
-    def __init__(self, description: str, total: float) -> None:
-        self.description = description
-        self.total = total
-        self.done = 0.0
-        self.skipped = 0.0
+    def __init__(self, description: str, total: float, parent: "Task | None") -> None:
+        self.description, self.total, self.parent = description, max(total, 1), parent
+        self.child: Task | None = None
+        self.done = self.skipped = 0.0
         self.started = self.reported = time.monotonic()
         self.bar: TaskID | None = None
 
@@ -44,17 +43,21 @@ class Task:
     def skip(self, amount: float) -> None:
         """Count work that an earlier run did, without letting it flatter the estimate."""
         self.done += amount
-        self.skipped += amount
+        each: Task | None = self
+        while each:
+            each.skipped += (amount := amount / each.total)
+            each = each.parent
+
+    @property
+    def share(self) -> float:
+        """A task that runs inside this one counts as one step of it."""
+        return min((self.done + (self.child.share if self.child else 0)) / self.total, 1)
 
     def time_left(self) -> str:
-        if self.done <= self.skipped:
+        if self.share <= self.skipped:
             return ""
-        pace = (time.monotonic() - self.started) / (self.done - self.skipped)
-        return f"{spoken_duration(pace * max(self.total - self.done, 0))} left"
-
-    def __str__(self) -> str:
-        share = f"{min(self.done / max(self.total, 1), 1):.0%}"
-        return f"{self.description}: {', '.join(filter(None, [share, self.time_left()]))}"
+        pace = (time.monotonic() - self.started) / (self.share - self.skipped)
+        return f"{spoken_duration(pace * (1 - self.share))} left"
 
 
 class _Display:
@@ -73,7 +76,9 @@ class _Display:
                 self._draw()
         elif now - outermost.reported > LOG_LINE_SECONDS:
             outermost.reported = now
-            print(" | ".join(map(str, self.tasks)), file=sys.stderr, flush=True)
+            steps = ", ".join(each.description for each in self.tasks)
+            line = f"{steps}: {outermost.share:.0%}, {outermost.time_left() or 'starting'}"
+            print(line, file=sys.stderr, flush=True)
 
     def _draw(self) -> None:
         from rich.console import Console
@@ -92,8 +97,8 @@ class _Display:
             self.bars.start()
         for each in self.tasks:
             if each.bar is None:
-                each.bar = self.bars.add_task(each.description, total=each.total, left="")
-            self.bars.update(each.bar, completed=each.done, left=each.time_left())
+                each.bar = self.bars.add_task(each.description, total=1, left="")
+            self.bars.update(each.bar, completed=each.share, left=each.time_left())
 
     def remove(self, finished: Task) -> None:
         self.tasks.remove(finished)
@@ -111,11 +116,16 @@ _display = _Display()
 
 @contextmanager
 def task(description: str, total: float) -> Iterator[Task]:
-    started = Task(description, total)
+    parent = _display.tasks[-1] if _display.tasks else None
+    started = Task(description, total, parent)
+    if parent:
+        parent.child = started
     _display.tasks.append(started)
     try:
         yield started
     finally:
+        if parent:
+            parent.child = None
         _display.remove(started)
 
 

@@ -98,6 +98,28 @@ def _constants(mel: Mel, traced: bool) -> tuple[Floats, list[tuple[slice, Floats
     return mel.taper.astype(np.float32), filters
 
 
+def fft_size_for(seconds: float, sample_rate: int) -> int:
+    """A size near that duration, with factors that make the transform quick."""
+    return 32 * round(seconds * sample_rate / 32)
+
+
+def baseline_mel(sample_rate: int) -> Mel:
+    """The DCASE baselines' 40 bands, from 40 ms frames that overlap by half."""
+    frame = round(0.04 * sample_rate)
+    return Mel(
+        sample_rate=sample_rate,
+        fft_size=1 << (frame - 1).bit_length(),
+        frame=frame,
+        hop=frame // 2,
+        bands=40,
+        highest_hertz=sample_rate / 2,
+    )
+
+
+def logarithm(values: Array, floor: float) -> Array:
+    return namespace(values).log(values + floor)
+
+
 def compress(power: Array) -> Array:
     """Hao's logarithm of mel power."""
     return namespace(power).log(100_000.0 * power + 1.0)

@@ -1,0 +1,46 @@
+"""The baseline of DCASE 2017, task 1 (Mesaros et al.)."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from soundscene.features.mel_bands import baseline_mel, logarithm
+from soundscene.training.neural import NeuralSystem, Spectrogram
+from soundscene.training.settings import default, setting
+from soundscene.training.spectra import Items
+from soundscene.training.system import Curve, Input
+
+if TYPE_CHECKING:
+    from soundscene.training.loop import Job
+    from soundscene.training.network import Network
+
+CONTEXT_FRAMES = 5
+MAGNITUDE_FLOOR = 1e-5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dcase2017(NeuralSystem):
+    """The DCASE 2017 baseline: two small dense layers on stacked mel frames."""
+
+    name = "dcase2017"
+
+    sample_rate: int = default(44_100, NeuralSystem, "sample_rate")
+    batch_size: int = default(256, NeuralSystem, "batch_size")
+    patience: int = setting(10, "Epochs without a better validation loss before training stops.")
+
+    def spectrogram(self, form: Input) -> Spectrogram:
+        mel = replace(baseline_mel(form.window.sample_rate), magnitude=True, equal_area=False)
+        return lambda waveform, views: [
+            logarithm(view, MAGNITUDE_FLOOR) for view in mel(waveform, views)
+        ]
+
+    def train_network(
+        self, items: Items, validation: Items | None, job: "Job"
+    ) -> tuple["Network", Curve]:
+        from soundscene.systems.dcase2017.network import FramePerceptron
+        from soundscene.training.loop import train
+
+        network = FramePerceptron(items.shape[1], CONTEXT_FRAMES, items.examples.label_count)
+        stacks = replace(items, context=CONTEXT_FRAMES)
+        held_out = validation and replace(validation, context=CONTEXT_FRAMES)
+        schedule = replace(self.schedule, stop_after=self.patience)
+        return network, train(network, stacks, held_out, schedule, job)

@@ -1,0 +1,62 @@
+"""Hao et al., "Acoustic scene classification by Bi-LSTM-CNN-Net multichannel fusion", 2018."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from soundscene.arrays import Array
+from soundscene.features.mel_bands import Mel, compress, enhance, fft_size_for
+from soundscene.fusion import Rule
+from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
+from soundscene.training.settings import default, setting
+from soundscene.training.spectra import Items
+from soundscene.training.system import Curve, Input
+
+if TYPE_CHECKING:
+    from soundscene.training.loop import Job
+    from soundscene.training.network import Network
+
+FRAME_SECONDS = 2048 / 48_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hao2018(NeuralSystem):
+    """Hao et al. 2018: a bidirectional ConvLSTM and a CNN on five views, with a weighted vote."""
+
+    name = "hao2018"
+
+    sample_rate: int = default(48_000, NeuralSystem, "sample_rate")
+    views: tuple[Voter, ...] = default(
+        ("left", "right", "mid", "side", "mid2"), NeuralSystem, "views"
+    )
+    fusion: Rule = default("weighted", NeuralSystem, "fusion")
+    epochs: int = default(50, NeuralSystem, "epochs")
+    width: float = setting(1.0, "Scales every layer's channels.", least=1 / 64, most=4)
+    steps: int = setting(4, "Blocks of time that form the ConvLSTM's sequence.", least=1, most=10)
+    enhancement: bool = setting(True, "Apply Equations 1 to 4 to each spectrogram.")
+    l1: float = setting(3e-4, "L1 penalty on the convolutions' kernels.")
+    l2: float = setting(1e-4, "L2 penalty on the convolutions' kernels.")
+    patience: int = setting(5, "Epochs without a better validation loss before the rate halves.")
+
+    def mel(self, sample_rate: int) -> Mel:
+        size = fft_size_for(FRAME_SECONDS, sample_rate)
+        return Mel(sample_rate=sample_rate, fft_size=size, hop=size // 2)
+
+    def spectrogram(self, form: Input) -> Spectrogram:
+        mel = self.mel(form.window.sample_rate)
+
+        def image(power: Array) -> Array:
+            return enhance(compress(power)) if self.enhancement else compress(power)
+
+        return lambda waveform, views: [image(power) for power in mel(waveform, views)]
+
+    def train_network(
+        self, items: Items, validation: Items | None, job: "Job"
+    ) -> tuple["Network", Curve]:
+        from soundscene.systems.hao2018.network import BiLstmCnn
+        from soundscene.training.loop import train
+
+        network = BiLstmCnn(
+            items.examples.label_count, width=self.width, steps=self.steps, l1=self.l1, l2=self.l2
+        )
+        schedule = replace(self.schedule, halve_after=self.patience)
+        return network, train(network, items, validation, schedule, job)

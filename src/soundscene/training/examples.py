@@ -1,0 +1,109 @@
+"""A selection of labelled windows from the feature store."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from soundscene.arrays import Flags, Floats, Ints
+from soundscene.data.corpus import Corpus
+from soundscene.data.splits import FOLDS, Split, grouped_splits, validation_split
+from soundscene.files import digest
+from soundscene.training.store import Features, FeatureStore
+
+BATCH_VALUES = 1 << 19
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`held_out`, if set, is the one split on which everything must be validated."""
+
+    corpus: Corpus
+    store: FeatureStore
+    held_out: Split | None = None
+
+    def __len__(self) -> int:
+        return len(self.store.order)
+
+    @property
+    def label_count(self) -> int:
+        return len(self.corpus.labels)
+
+    @cached_property
+    def targets(self) -> Ints:
+        """The label of each window."""
+        return self.corpus.targets[self.store.clip]
+
+    @cached_property
+    def clips(self) -> Ints:
+        return np.unique(self.store.clip)
+
+    @property
+    def clip_targets(self) -> Ints:
+        return self.corpus.targets[self.clips]
+
+    @property
+    def digest(self) -> str:
+        return digest(self.corpus.digest, self.store.clip.tobytes(), self.store.copy.tobytes())
+
+    def where(self, chosen: Flags) -> "Examples":
+        store = self.store
+        some = FeatureStore(store.arrays, store.order[chosen], store.clip[chosen], store.copy[chosen])
+        return Examples(self.corpus, some)
+
+    def originals(self) -> "Examples":
+        return self.where(self.store.copy == 0)
+
+    def at_most(self, count: int) -> "Examples":
+        """A fixed sample with an equal allowance for each label."""
+        chosen, generator = np.zeros(len(self), bool), np.random.default_rng(0)
+        for label in range(self.label_count):
+            own = generator.permutation(np.flatnonzero(self.targets == label))
+            chosen[own[: max(count // self.label_count, 1)]] = True
+        return self.where(chosen)
+
+    def sides(self, split: Split) -> tuple["Examples", "Examples"]:
+        """The split's training windows with their altered copies, and its test windows without."""
+        train, test = (self.where(np.isin(self.store.clip, c)) for c in (split.train, split.test))
+        return train, test.originals()
+
+    def under(self, prefix: str) -> "Examples":
+        """Only the features whose names start with `prefix`, named without it."""
+        return replace(self, store=replace(self.store, arrays=under(self.store.arrays, prefix)))
+
+    def inner_splits(self, seed: int) -> list[Split]:
+        if self.held_out:
+            return [self.held_out]
+        splits = grouped_splits(self.clip_targets, self.corpus.groups[self.clips], FOLDS, seed)
+        return [self._of_corpus(split) for split in splits]
+
+    def validation_split(self, share: float, seed: int) -> Split | None:
+        if self.held_out and share:
+            return self.held_out
+        split = validation_split(self.clip_targets, self.corpus.groups[self.clips], share, seed)
+        return split and self._of_corpus(split)
+
+    def _of_corpus(self, split: Split) -> Split:
+        return Split(split.name, self.clips[split.train], self.clips[split.test])
+
+    def values(self, name: str) -> Floats:
+        return self.store.arrays[name][self.store.order]
+
+    def batches(self, *names: str) -> Iterator[Features]:
+        arrays = {name: self.store.arrays[name] for name in names or self.store.arrays}
+        size = max(BATCH_VALUES // sum(array[0].size for array in arrays.values()), 1)
+        for start in range(0, len(self), size):
+            rows = self.store.order[start : start + size]
+            yield {name: array[rows] for name, array in arrays.items()}
+
+    def by_clip(self, per_window: Floats) -> Floats:
+        """Average over each clip's windows, as `classify` does."""
+        starts = np.searchsorted(self.store.clip, self.clips)
+        counts = np.diff(starts, append=len(self)).reshape(-1, *[1] * (per_window.ndim - 1))
+        means: Floats = np.add.reduceat(per_window, starts, dtype=np.float64) / counts
+        return means
+
+
+def under(features: Features, prefix: str) -> Features:
+    return {k.removeprefix(prefix): v for k, v in features.items() if k.startswith(prefix)}

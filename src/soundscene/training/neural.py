@@ -1,0 +1,218 @@
+"""Systems that train a network on the spectrogram of each view. Importing this needs no torch."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from soundscene.arrays import Array
+from soundscene.errors import DataError
+from soundscene.features.views import View, is_stereo
+from soundscene.files import digest
+from soundscene.fusion import Rule, Weighting
+from soundscene.parallel.threads import cores
+from soundscene.progress import track
+from soundscene.training.examples import Examples
+from soundscene.training.settings import setting
+from soundscene.training.spectra import Items, Standardiser
+from soundscene.training.store import Features, FrontEnd
+from soundscene.training.system import (
+    Curve,
+    Fit,
+    Input,
+    Rehearsal,
+    Run,
+    Scores,
+    Size,
+    System,
+    predict,
+)
+from soundscene.training.voters import Vote, weigh
+from soundscene.version import __version__
+
+if TYPE_CHECKING:
+    from soundscene.training.loop import Job, Schedule
+    from soundscene.training.network import Frozen, Network
+
+# "mid2" is a second network on mid, with another seed.
+Voter = Literal["left", "right", "mid", "side", "mid2"]
+Spectrogram = Callable[[Array, Sequence[View]], list[Array]]
+_VIEW_OF: dict[Voter, View] = {
+    "left": "left", "right": "right", "mid": "mid", "side": "side", "mid2": "mid",
+}  # fmt: skip
+ENOUGH_HELD_OUT_CLIPS = 40
+
+
+@dataclass(frozen=True)
+class ViewNetwork:
+    view: View
+    standardise: Standardiser
+    network: "Frozen"
+
+    def __call__(self, features: Features) -> Scores:
+        probabilities, embedding = self.network(self.standardise(features[self.view]))
+        if self.view == "side":
+            probabilities = probabilities * features["stereo"][:, None]
+        return Scores(probabilities, embedding)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralSystem(System):
+    extra = "neural"
+
+    views: tuple[Voter, ...] = setting(
+        ("mid",), "The views that get a network. Mono data trains on mid alone."
+    )
+    fusion: Rule = setting("mean", "The rule that fuses the views.")
+    vote_weight: Weighting = setting("f1", "What weighs a vote, under the weighted rule.")
+    validation: float = setting(0.1, "Share of the training clips that validates.", most=0.5)
+    epochs: int = setting(200, "The most passes over the training data.", least=1)
+    batch_size: int = setting(16, "Items in one step.", least=2)
+    learning_rate: float = setting(0.001, "Adam's step size.", least=1e-8, most=1)
+    precision: Literal["auto", "float32", "bfloat16"] = setting(
+        "auto", "Of training; auto takes bfloat16 where the hardware has it."
+    )
+
+    @abstractmethod
+    def spectrogram(self, form: Input) -> Spectrogram:
+        """A function from a waveform and views to `[batch, frames, bins]` for each view."""
+
+    @abstractmethod
+    def train_network(
+        self, items: Items, validation: Items | None, job: "Job"
+    ) -> tuple["Network", Curve]: ...
+
+    @property
+    def schedule(self) -> "Schedule":
+        from soundscene.training.loop import Schedule
+
+        return Schedule(
+            epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate
+        )
+
+    @property
+    def uses_stereo(self) -> bool:
+        return any(_VIEW_OF[voter] != "mid" for voter in self.views)
+
+    @property
+    def validates(self) -> bool:
+        return self._validation_share > 0
+
+    @property
+    def _validation_share(self) -> float:
+        return self.validation or (0.1 if self.fusion == "weighted" else 0.0)
+
+    def check(self, run: Run) -> None:
+        super().check(run)
+        from soundscene.training.devices import choose_device
+
+        choose_device(run.device)
+
+    def voters(self, form: Input) -> tuple[Voter, ...]:
+        if form.window.channels == 2:
+            return self.views
+        return ("mid",)
+
+    def front_end(self, form: Input) -> FrontEnd:
+        views = tuple(dict.fromkeys(_VIEW_OF[voter] for voter in self.voters(form)))
+        spectrogram = self.spectrogram(form)
+
+        def features(waveform: Array) -> Features:
+            named: dict[str, Array] = dict(zip(views, spectrogram(waveform, views), strict=True))
+            return named | ({"stereo": is_stereo(waveform)} if "side" in views else {})
+
+        return features
+
+    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+        if split := examples.validation_split(self._validation_share, run.seed):
+            train, validation = examples.sides(split)
+            fit = self._fit_views(train, validation, form, run)
+            return Fit(
+                fit.classifier, [Rehearsal(fit.classifier, train, validation)], fit.size, fit.curves
+            )
+        rounds: list[tuple[Examples, Examples | None]] = [(examples, None)]
+        held_out = 0
+        for split in examples.inner_splits(run.seed) if run.calibrate else []:
+            if held_out < ENOUGH_HELD_OUT_CLIPS:
+                rounds.append(examples.sides(split))
+                held_out += len(split.test)
+        fits = [
+            self._fit_views(train, None, form, run)
+            for train, _ in track(rounds, f"Training {self.name}", len(rounds))
+        ]
+        rehearsals = [
+            Rehearsal(fit.classifier, train, test)
+            for fit, (train, test) in zip(fits, rounds, strict=True)
+            if test is not None
+        ]
+        return Fit(fits[0].classifier, rehearsals, fits[0].size, fits[0].curves)
+
+    def _fit_views(self, train: Examples, validation: Examples | None, form: Input, run: Run) -> Fit:
+        # The side network neither trains on a mono clip nor votes on it.
+        voters = [
+            voter
+            for voter in self.voters(form)
+            if len(np.unique(_heard_by(voter, train).targets)) > 1
+        ]
+        if not voters:
+            raise DataError("the side view needs stereo clips of two labels. Choose other views.")
+        trained = {
+            voter: self._fit_view(voter, train, validation, form, run)
+            for voter in track(voters, "views", len(voters))
+        }
+        networks = {str(voter): network for voter, (network, _) in trained.items()}
+        weights = None
+        if self.fusion == "weighted":
+            held_out = [validation] if validation else []
+            weights = np.stack(
+                [
+                    weigh(
+                        [(each, predict(network, each).probabilities) for each in held_out],
+                        train.label_count,
+                        self.vote_weight,
+                    )
+                    for network in networks.values()
+                ]
+            )
+        lead = "mid" if "mid" in networks else min(networks)
+        size = sum([networks[lead].network.size()] * len(networks), Size())
+        curves = [curve for _, curve in trained.values()]
+        return Fit(Vote(networks, self.fusion, lead, weights), (), size, curves)
+
+    def _fit_view(
+        self, voter: Voter, train: Examples, validation: Examples | None, form: Input, run: Run
+    ) -> tuple[ViewNetwork, Curve]:
+        import torch
+
+        from soundscene.training.loop import Job
+        from soundscene.training.network import Frozen
+
+        view, train = _VIEW_OF[voter], _heard_by(voter, train)
+        validation = validation and _heard_by(voter, validation)
+        standardise = Standardiser.fit(train, view)
+        items = Items(train, view, standardise)
+        # Settings that only combine networks stay out of the key, so that variants share them.
+        combining = ("views", "fusion", "vote_weight", "unknown")
+        own = {name: value for name, value in vars(self).items() if name not in combining}
+        data = (train.digest, validation.digest if validation else None)
+        job = Job(
+            name=f"the {voter} network",
+            key=digest(__version__, self.name, own, form, voter, data, run.seed),
+            seed=int(digest(run.seed, voter), 16) % 2**32,
+            device=run.device,
+            precision=self.precision,
+            checkpoints=run.checkpoints,
+        )
+        torch.set_num_threads(cores())
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(job.seed)
+            held_out = Items(validation, view, standardise) if validation else None
+            network, curve = self.train_network(items, held_out, job)
+        frozen = Frozen(network.for_use(), items.shape, run.device)
+        return ViewNetwork(view, standardise, frozen), curve
+
+
+def _heard_by(voter: Voter, examples: Examples) -> Examples:
+    return examples.where(examples.values("stereo") > 0) if voter == "side" else examples

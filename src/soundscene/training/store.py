@@ -1,0 +1,106 @@
+"""Every window's features, computed once into a scratch file that all folds share."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Lock
+from typing import IO
+
+import numpy as np
+
+from soundscene.arrays import Array, Floats, Ints
+from soundscene.audio.windows import Window, cover, is_silent
+from soundscene.data.clips import Clip
+from soundscene.data.corpus import Corpus
+from soundscene.files import cache_folder, writing
+from soundscene.parallel.threads import map_threads
+from soundscene.progress import track
+from soundscene.training.alterations import altered
+
+Features = Mapping[str, Array]
+FrontEnd = Callable[[Array], Features]
+# Which copy of the clip the windows are (0 is the original), and their features.
+Batch = tuple[int, Features]
+
+
+@dataclass(frozen=True)
+class FeatureStore:
+    """Row `order[i]` of each array is a window of clip `clip[i]`, in its copy `copy[i]`."""
+
+    arrays: Mapping[str, Floats]
+    order: Ints
+    clip: Ints
+    copy: Ints
+
+
+@dataclass(frozen=True)
+class Extractor:
+    front_end: FrontEnd
+    window: Window
+    altered_copies: int
+    seed: int
+
+    def batches(self, clip: Clip, audio_digest: str) -> Iterator[Batch]:
+        # Seeded by the audio, so that a clip's copies do not depend on its place in the data.
+        generator = np.random.default_rng([self.seed, int(audio_digest, 16)])
+        for windows in self._windows_with_sound(clip):
+            yield 0, self.front_end(windows)
+            for copy in range(1, self.altered_copies + 1):
+                yield copy, self.front_end(altered(windows, self.window.sample_rate, generator))
+
+    def _windows_with_sound(self, clip: Clip) -> Iterator[Floats]:
+        has_sound = False
+        with clip.open() as recording:
+            for batch in cover(recording, self.window):
+                if len(sounding := batch[~is_silent(batch)]):
+                    has_sound = True
+                    yield sounding
+        if not has_sound:
+            yield batch[:1]
+
+
+class _Writer:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock = folder, Lock()
+        self._files: dict[str, tuple[IO[bytes], tuple[int, ...]]] = {}
+        self._rows: list[tuple[int, int]] = []
+        self.stop = Event()
+
+    def add(self, clip: int, batches: Iterable[Batch]) -> None:
+        for copy, features in batches:
+            if self.stop.is_set():
+                return
+            with self._lock, writing(self._folder):
+                for name, values in features.items():
+                    if name not in self._files:
+                        # A file without a name vanishes even if the process is killed.
+                        file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                        self._files[name] = file, values.shape[1:]
+                    self._files[name][0].write(np.ascontiguousarray(values, np.float32).data)
+                self._rows += [(clip, copy)] * len(values)
+
+    def finish(self) -> FeatureStore:
+        arrays = {}
+        for name, (file, shape) in self._files.items():
+            with writing(self._folder), file:
+                file.flush()
+                mapped = np.memmap(file, np.float32, "r", shape=(len(self._rows), *shape))
+            arrays[name] = np.asarray(mapped)
+        # Workers finish in any order. Training must not depend on it.
+        clip, copy = np.array(self._rows).T
+        order = np.argsort(clip, kind="stable")
+        return FeatureStore(arrays, order, clip[order], copy[order])
+
+
+def compute_features(corpus: Corpus, extractor: Extractor) -> FeatureStore:
+    writer = _Writer(cache_folder("features"))
+    jobs = [(clip, facts.digest) for clip, facts in zip(corpus.clips, corpus.facts, strict=True)]
+    done = map_threads(
+        lambda index: writer.add(index, extractor.batches(*jobs[index])),
+        range(len(jobs)),
+        writer.stop,
+    )
+    for _ in track(done, "Computing features", len(jobs)):
+        pass
+    return writer.finish()

@@ -1,0 +1,158 @@
+"""What a system is: settings, a front end, and a way to fit a classifier to its features."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from soundscene.arrays import Array
+from soundscene.audio.windows import Window
+from soundscene.errors import require_extra
+from soundscene.training.examples import Examples
+from soundscene.training.settings import parse_settings, setting, settings_of
+from soundscene.training.store import Features, FrontEnd
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A classifier's answer for a batch of windows.
+
+    `embedding` is its summary of each window, from which novelty is judged. `voters` holds the
+    probabilities of each view or member, which are all zero where it abstains.
+    """
+
+    probabilities: Array
+    embedding: Array
+    voters: Mapping[str, Array] = field(default_factory=dict)
+
+
+Classifier = Callable[[Features], Scores]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """A classifier like the final one, and windows of groups that it was not trained on."""
+
+    classifier: Classifier
+    train: Examples
+    test: Examples
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of the learnt part of a model. As in DCASE, computing the features does not count."""
+
+    parameters: int = 0
+    parameter_bytes: int = 0
+    multiply_accumulates: int = 0
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+@dataclass
+class Curve:
+    """A network's loss in each epoch, without its penalties."""
+
+    name: str
+    training: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fit:
+    classifier: Classifier
+    rehearsals: Sequence[Rehearsal]
+    size: Size
+    curves: Sequence[Curve] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one command's training shares, whatever the system."""
+
+    checkpoints: Path | None = None
+    seed: int = 0
+    device: str = "auto"
+    calibrate: bool = True
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a front end is built for. Above `top_hertz`, some label's files hold no sound."""
+
+    window: Window
+    top_hertz: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class System(ABC):
+    """A subclass's fields are its settings, and its docstring's first line is its summary."""
+
+    name: ClassVar[str]
+    extra: ClassVar[str | None] = None
+
+    sample_rate: int = setting(16_000, "The model's rate in hertz.", least=8000, most=192_000)
+    window: float = setting(
+        0.0, "Seconds that the model hears at once; 0 takes the median clip's, 1 to 10.", most=60
+    )
+    altered_copies: int = setting(
+        0, "Copies of each training clip through a random equaliser.", most=16
+    )
+    unknown: bool = setting(True, "Answer (unknown) for sounds unlike the training data.")
+
+    @abstractmethod
+    def front_end(self, form: Input) -> FrontEnd:
+        """A function from `[batch, channels, samples]` to features, on the array API."""
+
+    @abstractmethod
+    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+        """Learn a classifier of those features, on the array API too."""
+
+    @property
+    def uses_stereo(self) -> bool:
+        return False
+
+    @property
+    def validates(self) -> bool:
+        """Whether it sets validation groups aside, rather than train once for each inner fold."""
+        return False
+
+    def check(self, run: Run) -> None:
+        """Refuse now whatever would fail after the long work."""
+        if self.extra:
+            require_extra(self.extra, f"the system {self.name}")
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").splitlines()[0]
+
+    def setting_names(self, values: Mapping[str, object]) -> set[str]:
+        """The keys that `configured(values)` would take."""
+        return {key for name in settings_of(self) for key in (name, f"{self.name}.{name}")}
+
+    def configured(self, values: Mapping[str, object]) -> Self:
+        """Apply those of `values` that are its own. `name.key` overrides a bare `key`."""
+        own = {
+            name: values[key]
+            for name in settings_of(self)
+            for key in (name, f"{self.name}.{name}")
+            if key in values
+        }
+        return replace(self, **parse_settings(self, own))
+
+    def described(self) -> dict[str, Any]:
+        """The settings as a model file records them."""
+        return {name: getattr(self, name) for name in settings_of(self)}
+
+
+def predict(classifier: Classifier, examples: Examples) -> Scores:
+    parts = [classifier(batch) for batch in examples.batches()]
+    return Scores(
+        np.concatenate([part.probabilities for part in parts]),
+        np.concatenate([part.embedding for part in parts]),
+        {name: np.concatenate([part.voters[name] for part in parts]) for name in parts[0].voters},
+    )
