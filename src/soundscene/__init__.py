@@ -8,7 +8,7 @@ from soundscene.version import __version__
 
 if TYPE_CHECKING:
     from soundscene import features
-    from soundscene.api import evaluate, train
+    from soundscene.api import compare, evaluate, train
     from soundscene.audio.decode import read_audio
     from soundscene.evaluation.result import Result
     from soundscene.model.classifier import Model, Prediction, load
@@ -19,6 +19,7 @@ __all__ = [
     "Result",
     "SoundsceneError",
     "__version__",
+    "compare",
     "evaluate",
     "features",
     "load",
@@ -31,6 +32,7 @@ _HOMES = {
     "Model": "model.classifier",
     "Prediction": "model.classifier",
     "Result": "evaluation.result",
+    "compare": "api",
     "evaluate": "api",
     "load": "model.classifier",
     "read_audio": "audio.decode",

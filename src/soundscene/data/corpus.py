@@ -109,7 +109,7 @@ def report_faults(corpus: Corpus) -> None:
         warn_of_damage(clip.name, facts.damage)
 
 
-def check_labels(clips: Sequence[Clip], subject: str) -> None:
+def _check_labels(clips: Sequence[Clip], subject: str) -> None:
     labels = sorted({clip.label for clip in clips})
     if len(labels) < 2:
         found = f"only the label {some_of(labels)}" if labels else "no label"
@@ -121,9 +121,10 @@ def check_labels(clips: Sequence[Clip], subject: str) -> None:
         )
 
 
-def for_training(dataset: Dataset, group_by: str = "auto") -> Corpus:
-    """The clips that a model can learn from. The user is told of the others."""
-    check_labels(dataset.clips, f'"{dataset.source}"')
+def read_usable(dataset: Dataset, group_by: str = "auto", *, for_training: bool = True) -> Corpus:
+    """The clips that are readable and not silent. The user is told of the others."""
+    if for_training:
+        _check_labels(dataset.clips, f'"{dataset.source}"')
     corpus = read_corpus(dataset, group_by)
     report_faults(corpus)
     is_silent = np.array([facts.is_silent for facts in corpus.facts])
@@ -131,5 +132,6 @@ def for_training(dataset: Dataset, group_by: str = "auto") -> Corpus:
         names = some_of(corpus.clips[index].key for index in np.flatnonzero(is_silent))
         log.warning("Left out %s of digital silence: %s.", counted(is_silent.sum(), "clip"), names)
     usable = corpus.subset(np.flatnonzero(~is_silent))
-    check_labels(usable.clips, f'the usable audio of "{dataset.source}"')
+    if for_training or not usable.clips:
+        _check_labels(usable.clips, f'the usable audio of "{dataset.source}"')
     return usable

@@ -30,12 +30,17 @@ class Mel:
     highest_hertz: float = 22_000.0
     window: Literal["hamming", "hann"] = "hamming"
     magnitude: bool = False
+    scale: Literal["slaney", "htk"] = "slaney"
     equal_area: bool = True
+    removes_offset: bool = False
 
     @property
     def edges(self) -> Floats:
-        """The `bands + 2` corners of the filters in hertz, even on Slaney's scale."""
+        """The `bands + 2` corners of the filters in hertz, evenly spaced in mels."""
         limits = np.array([self.lowest_hertz, min(self.highest_hertz, self.sample_rate / 2)])
+        if self.scale == "htk":
+            corners: Floats = 700 * np.expm1(np.linspace(*np.log1p(limits / 700), self.bands + 2))
+            return corners
         step = np.log(6.4) / 27
         low, high = np.minimum(limits, 1000) * 0.015 + np.log(np.maximum(limits / 1000, 1)) / step
         mels = np.linspace(low, high, self.bands + 2)
@@ -49,6 +54,9 @@ class Mel:
         slopes = np.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
         weights: Floats = np.maximum(slopes, 0) * (2 / (high - low) if self.equal_area else 1)
         return weights
+
+    def bands_under(self, hertz: float) -> int:
+        return int(np.count_nonzero(self.edges[2:] <= hertz + 1e-3))
 
     @property
     def taper(self) -> Floats:
@@ -70,7 +78,11 @@ class Mel:
         block = count if traced else max(BLOCK_SAMPLES // (self.fft_size * len(cut)), 1)
         blocks = []
         for start in range(0, count, block):
-            tapered = cut[:, :, start : min(start + block, count), :] * constant(taper, like=cut)
+            some = cut if block >= count else cut[:, :, start : start + block, :]
+            tapered = some * constant(taper, like=cut)
+            if self.removes_offset:
+                offset = xp.sum(tapered, axis=-1, keepdims=True)
+                tapered = tapered - offset * constant(taper / taper.sum(), like=cut)
             spectra = from_basis(spectrum(tapered), views)
             blocks.append([self._pool(view * view, filters) for view in spectra])
         return [xp.concat(list(parts), axis=1) for parts in zip(*blocks, strict=True)]

@@ -46,3 +46,8 @@ def is_stereo(waveform: Array) -> Array:
     xp = namespace(waveform)
     difference = xp.max(xp.abs(_view(waveform, "side")), axis=(1, 2))
     return xp.astype(difference > 0, xp.float32)
+
+
+def mono(waveform: Array) -> Array:
+    """The mid view, as `[batch, 1, samples]`."""
+    return _view(waveform, "mid") if waveform.shape[1] > 1 else waveform

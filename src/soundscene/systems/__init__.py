@@ -6,12 +6,13 @@ from soundscene.errors import UsageError, did_you_mean
 from soundscene.systems.dcase2017 import Dcase2017
 from soundscene.systems.dcase2018 import Dcase2018
 from soundscene.systems.hao2018 import Hao2018
+from soundscene.systems.texture import Texture
 from soundscene.systems.xu2017 import Xu2017
 from soundscene.training.system import System
 
-DEFAULT_SYSTEM = "xu2017"
+DEFAULT_SYSTEM = "texture"
 SYSTEMS: dict[str, System] = {
-    system.name: system for system in (Xu2017(), Hao2018(), Dcase2017(), Dcase2018())
+    system.name: system for system in (Texture(), Xu2017(), Hao2018(), Dcase2017(), Dcase2018())
 }
 
 

@@ -1,8 +1,10 @@
 """What a system is: settings, a front end, and a way to fit a classifier to its features."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from soundscene.arrays import Array
 from soundscene.audio.windows import Window
-from soundscene.errors import require_extra
+from soundscene.errors import UsageError, require_extra
 from soundscene.training.examples import Examples
 from soundscene.training.settings import parse_settings, setting, settings_of
 from soundscene.training.store import Features, FrontEnd
@@ -78,6 +80,12 @@ class Run:
     seed: int = 0
     device: str = "auto"
     calibrate: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
+            raise UsageError(f"the seed must be a whole number from 0 up, not {self.seed}.")
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise UsageError(f'there is no device "{self.device}". Give auto, cpu, cuda or mps.')
 
 
 @dataclass(frozen=True)

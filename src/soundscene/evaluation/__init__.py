@@ -1,0 +1,1 @@
+"""Scores that can be trusted, and checks of the data behind them."""

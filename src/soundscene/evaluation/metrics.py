@@ -1,0 +1,65 @@
+"""Scores of predictions. Labels are numbers here."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from soundscene.arrays import Floats, Ints
+
+CALIBRATION_BINS = 10
+
+
+class LabelScores(TypedDict):
+    precision: float
+    recall: float
+    f1: float
+    clips: int
+
+
+class Accuracies(TypedDict):
+    clips: int
+    accuracy: float
+    macro_accuracy: float
+
+
+def confusion(truth: Ints, predicted: Ints, labels: int) -> Ints:
+    """Counts, with a row for each true label."""
+    return np.bincount(truth * labels + predicted, minlength=labels**2).reshape(labels, labels)
+
+
+def accuracies(truth: Ints, predicted: Ints) -> Accuracies:
+    is_right, support = truth == predicted, np.bincount(truth)
+    recalls = np.bincount(truth, is_right)[support > 0] / support[support > 0]
+    return {
+        "clips": len(truth),
+        "accuracy": float(is_right.mean()),
+        "macro_accuracy": float(recalls.mean()),
+    }
+
+
+def label_scores(counts: Ints, label: int) -> LabelScores:
+    right, support, claimed = map(int, (counts[label, label], counts[label].sum(), counts[:, label].sum()))
+    return {
+        "precision": right / max(claimed, 1),
+        "recall": right / max(support, 1),
+        "f1": 2 * right / max(support + claimed, 1),
+        "clips": support,
+    }
+
+
+def log_loss(truth: Ints, probabilities: Floats) -> float:
+    given = probabilities[np.arange(len(truth)), truth]
+    return float(-np.log(np.maximum(given, np.finfo(float).eps)).mean())
+
+
+def reliability(truth: Ints, probabilities: Floats) -> tuple[Floats, Floats, Ints]:
+    """For each bin of confidence that is not empty: its mean confidence, accuracy and size."""
+    confidence, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    _, bins, sizes = np.unique(bins, return_inverse=True, return_counts=True)
+    return np.bincount(bins, confidence) / sizes, np.bincount(bins, is_right) / sizes, sizes
+
+
+def calibration_error(truth: Ints, probabilities: Floats) -> float:
+    confidence, accuracy, sizes = reliability(truth, probabilities)
+    return float(np.average(np.abs(confidence - accuracy), weights=sizes))

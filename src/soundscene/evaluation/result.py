@@ -1,0 +1,152 @@
+"""The scores of an outcome, and comparisons between them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from soundscene.evaluation import bootstrap, metrics
+from soundscene.evaluation.metrics import Accuracies, LabelScores
+from soundscene.evaluation.outcome import Outcome
+
+MOST_BREAKDOWN_VALUES = 50
+
+
+class FoldScores(Accuracies):
+    fold: str
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Result:
+    """Scores run from 0 to 1, over all tested clips. `interval` is the macro accuracy's, at 95 %.
+
+    `notes` say what limits the score. `problems` name input that could not be used.
+    """
+
+    system: str
+    clips: int
+    accuracy: float
+    macro_accuracy: float
+    interval: tuple[float, float]
+    log_loss: float | None
+    calibration_error: float | None
+    per_class: dict[str, LabelScores]
+    folds: list[FoldScores]
+    views: dict[str, Accuracies]
+    breakdown: dict[str, dict[str, Accuracies]]
+    labels: tuple[str, ...]
+    confusion: list[list[int]]
+    method: str
+    grouping: str
+    notes: tuple[str, ...]
+    problems: tuple[str, ...]
+    outcome: Outcome = field(compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"Result(system={self.system!r}, clips={self.clips}, accuracy={self.accuracy:.3f}, "
+            f"macro_accuracy={self.macro_accuracy:.3f}, interval=({low:.3f}, {high:.3f}))"
+        )
+
+
+@dataclass(frozen=True)
+class Difference:
+    """By how much `better` leads `worse` in macro accuracy, on the clips that both were tested on."""
+
+    better: str
+    worse: str
+    lead: float
+    interval: tuple[float, float]
+    exceeds_noise: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: tuple[Result, ...]
+    differences: tuple[Difference, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "results": [result.to_dict() for result in self.results],
+            "differences": [asdict(difference) for difference in self.differences],
+        }
+
+
+def score(outcome: Outcome) -> Result:
+    truth, predicted, probabilities = outcome.truth, outcome.predicted, outcome.probabilities
+    counts = metrics.confusion(truth, predicted, len(outcome.labels))
+    clips = [outcome.corpus.clips[index] for index in outcome.tested]
+
+    def by_value(values: Sequence[str]) -> dict[str, Accuracies]:
+        each = np.array(values)
+        return {
+            value: metrics.accuracies(truth[each == value], predicted[each == value])
+            for value in sorted(set(values) - {""}, key=lambda v: (v.isdecimal() * len(v), v))
+        }
+
+    columns = {
+        name: [clip.columns.get(name, "") for clip in clips]
+        for name in dict.fromkeys(name for clip in clips for name in clip.columns)
+    }
+    is_scored = outcome.has_probabilities
+    return Result(
+        system=outcome.system,
+        **metrics.accuracies(truth, predicted),
+        interval=bootstrap.interval(truth, outcome.corpus.groups[outcome.tested], truth == predicted),
+        log_loss=metrics.log_loss(truth, probabilities) if is_scored else None,
+        calibration_error=metrics.calibration_error(truth, probabilities) if is_scored else None,
+        per_class={
+            label: metrics.label_scores(counts, number)
+            for number, label in enumerate(outcome.labels)
+            if counts[number].any()
+        },
+        folds=[{"fold": fold, **scores} for fold, scores in by_value(outcome.folds).items()],
+        views={
+            name: metrics.accuracies(truth[voted], own[voted].argmax(axis=1))
+            for name, own in outcome.voters.items()
+            if (voted := own.any(axis=1)).any()
+        },
+        breakdown={
+            name: by_value(values)
+            for name, values in columns.items()
+            if 1 < len(set(values)) <= min(MOST_BREAKDOWN_VALUES, len(values) - 1)
+        },
+        labels=outcome.labels,
+        confusion=counts.tolist(),
+        method=outcome.method,
+        grouping=outcome.corpus.grouping,
+        notes=outcome.notes,
+        problems=(*outcome.corpus.problems, *outcome.problems),
+        outcome=outcome,
+    )
+
+
+def compare_outcomes(outcomes: Sequence[Outcome]) -> Comparison:
+    """The outcomes must be of one corpus."""
+    pairs = list(combinations(outcomes, 2))
+    differences = (_difference(first, second, len(pairs)) for first, second in pairs)
+    return Comparison(tuple(map(score, outcomes)), tuple(filter(None, differences)))
+
+
+def _difference(first: Outcome, second: Outcome, comparisons: int) -> Difference | None:
+    shared, in_first, in_second = np.intersect1d(first.tested, second.tested, return_indices=True)
+    if not len(shared):
+        return None
+    sides = [(first, in_first), (second, in_second)]
+    scores = [
+        metrics.accuracies(each.truth[rows], each.predicted[rows])["macro_accuracy"]
+        for each, rows in sides
+    ]
+    if scores[0] < scores[1]:
+        sides.reverse()
+    better, worse = ((each.truth == each.predicted)[rows] for each, rows in sides)
+    truth, groups = first.truth[in_first], first.corpus.groups[shared]
+    low, high = bootstrap.difference_interval(truth, groups, better, worse, comparisons)
+    names = (each.system for each, _ in sides)
+    return Difference(*names, lead=abs(scores[0] - scores[1]), interval=(low, high), exceeds_noise=low > 0)

@@ -1,0 +1,48 @@
+"""The default system."""
+
+from dataclasses import dataclass
+
+from soundscene.arrays import Array, frames
+from soundscene.features.mel_bands import Mel, fft_size_for
+from soundscene.features.texture import FRAME_SECONDS, HOP_SECONDS, TextureStatistics
+from soundscene.features.views import mono
+from soundscene.training.linear import VECTOR, LinearSystem
+from soundscene.training.settings import setting
+from soundscene.training.store import Features, FrontEnd
+from soundscene.training.system import Input
+
+
+@dataclass(frozen=True, kw_only=True)
+class Texture(LinearSystem):
+    """Texture and modulation statistics under a linear model. Learns from few clips in seconds."""
+
+    name = "texture"
+
+    bands: int = setting(64, "Mel bands.", least=16, most=256)
+    highest_hertz: float = setting(
+        7400.0, "Where the bands end. For insects, raise it and sample_rate.", least=1000
+    )
+
+    def front_end(self, form: Input) -> FrontEnd:
+        rate = form.window.sample_rate
+        mel = Mel(
+            sample_rate=rate,
+            fft_size=fft_size_for(FRAME_SECONDS, rate),
+            hop=round(HOP_SECONDS * rate),
+            bands=self.bands,
+            lowest_hertz=16,
+            highest_hertz=self.highest_hertz,
+            window="hann",
+            scale="htk",
+            removes_offset=True,
+        )
+        count = (form.window.samples - mel.fft_size) // mel.hop + 1
+        bands = mel.bands_under(form.top_hertz)
+        statistics = TextureStatistics(count, bands)
+
+        def features(waveform: Array) -> Features:
+            cut = frames(mono(waveform), length=mel.fft_size, hop=mel.hop, count=count, lead=0)
+            (power,) = mel.of_frames(cut)
+            return {VECTOR: statistics(power[..., :bands])}
+
+        return features

@@ -1,0 +1,94 @@
+"""Linear discriminant analysis with shrinkage, for every strength from one decomposition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from soundscene.arrays import Array, Floats, Ints, constant, matmul, namespace
+from soundscene.training.calibration import balanced_weights
+
+USUAL_SHRINKAGE = 1.0
+# Raw discriminant scores are absurdly sure. They are scaled so that a typical label's own
+# centre leads by this many nats, which keeps even an uncalibrated model modest.
+CENTRE_MARGIN = 4.0
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Its size does not grow with the training set. Labels that it never saw never win."""
+
+    centre: Floats  # [features]
+    gain: Floats  # [features]
+    means: Floats  # [labels, features], standardised
+    ridge: Floats  # [features, labels]
+    mixing: Floats  # [labels, labels], from ridge scores to logits
+    bias: Floats  # [labels]
+
+    def standardise(self, vectors: Array) -> Array:
+        return (vectors - constant(self.centre, like=vectors)) * constant(self.gain, like=vectors)
+
+    def logits(self, vectors: Array) -> Array:
+        weights = self.ridge @ self.mixing
+        return matmul(self.standardise(vectors), weights) + constant(self.bias, like=vectors)
+
+    def distances(self, vectors: Array) -> tuple[Array, Array]:
+        """The nearest label, and the log distances `[batch, 2]` from its centre.
+
+        The first is measured along the directions that tell labels apart, the second along all.
+        """
+        xp = namespace(vectors)
+        nearest = xp.argmax(self.logits(vectors), axis=1)
+        centres = xp.take(constant(self.means, like=vectors), nearest, axis=0)
+        offsets = self.standardise(vectors) - centres
+        squares = [xp.sum(each * each, axis=1) for each in (matmul(offsets, self.ridge), offsets)]
+        return nearest, xp.log(xp.stack(squares, axis=1) + 1e-9)
+
+
+def fit_discriminants(
+    vectors: Floats, targets: Ints, labels: int, shrinkages: Sequence[float] = (USUAL_SHRINKAGE,)
+) -> list[Discriminant]:
+    """Every label weighs the same, however many examples it has."""
+    weights = balanced_weights(targets).astype(np.float32)
+    is_present = np.bincount(targets, minlength=labels) > 0
+    present = int(is_present.sum())
+    centre = weights @ vectors
+    data = vectors - centre
+    spread = np.sqrt(np.einsum("n,nf,nf->f", weights, data, data))
+    gain = 1 / (spread + 1e-3 * spread.mean() + 1e-12)
+    membership = (targets == np.arange(labels)[:, None]) * weights * present
+    means = membership @ data * gain
+
+    # Lean gently towards the features that differ more between labels than within them.
+    between = (means**2).sum(axis=0) / present
+    emphasis = ((between + 0.01) / (1.01 - between)) ** 0.25
+    emphasis /= np.sqrt(np.mean(emphasis**2))
+    gain, means = gain * emphasis, means * emphasis
+    data *= gain
+    data *= np.sqrt(weights)[:, None]
+
+    variances, axes = _principal_axes(data)
+    projected = axes.T @ means.T / present
+    fitted = []
+    for shrinkage in shrinkages:
+        ridge = axes @ (projected / (variances + shrinkage)[:, None])
+        # Ridge inverts the total scatter. Woodbury's identity takes the labels' part out of it.
+        mixing = np.linalg.inv(np.eye(labels) - means @ ridge)
+        at_centres = (means @ ridge @ mixing)[np.ix_(is_present, is_present)]
+        leads = np.diag(at_centres)[:, None] - at_centres
+        margins = np.where(np.eye(present, dtype=bool), np.inf, leads + leads.T).min(axis=1) / 2
+        scale = CENTRE_MARGIN / max(float(np.median(margins)), 1e-6)
+        bias = np.full(labels, -1e6)
+        bias[is_present] = -0.5 * scale * np.diag(at_centres)
+        parts = (centre, gain, means, ridge, mixing * scale, bias)
+        fitted.append(Discriminant(*(part.astype(np.float32) for part in parts)))
+    return fitted
+
+
+def _principal_axes(data: Floats) -> tuple[Floats, Floats]:
+    """Decompose whichever of the two scatter matrices is smaller."""
+    is_wide = len(data) < data.shape[1]
+    scatter = data @ data.T if is_wide else data.T @ data
+    variances, axes = np.linalg.eigh(scatter.astype(np.float64))
+    variances, axes = variances[variances > 1e-6], axes[:, variances > 1e-6]
+    return variances, data.T @ axes / np.sqrt(variances) if is_wide else axes

@@ -1,0 +1,61 @@
+"""How unlike the training data a window is, judged from any system's embedding of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from soundscene.arrays import Array, Floats, constant, namespace
+from soundscene.training.calibration import HeldOut
+from soundscene.training.discriminant import Discriminant, fit_discriminants
+from soundscene.training.examples import Examples
+from soundscene.training.system import Classifier, predict
+
+MEMBERS_LOST = 0.05
+MOST_WINDOWS = 4000
+DISTANCE_WEIGHTS = (1.0, 0.5)
+# A label's usual distance starts from that of all labels, worth this many windows.
+PRIOR_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """The distance from the nearest label, against what is usual for that label's members."""
+
+    discriminant: Discriminant
+    usual: Floats  # [labels, 2]
+    weights: Floats  # [2]
+    threshold: float = np.inf
+
+    def __call__(self, embedding: Array) -> Array:
+        return self.of_distances(*self.discriminant.distances(embedding))
+
+    def of_distances(self, nearest: Array, distances: Array) -> Array:
+        xp = namespace(distances)
+        usual = xp.take(constant(self.usual, like=distances), nearest, axis=0)
+        return xp.sum((distances - usual) * constant(self.weights, like=distances), axis=1)
+
+
+def fit_novelty(classifier: Classifier, trained_on: Examples, held_out: HeldOut) -> Novelty:
+    """What is usual, and the threshold, come from groups that training had not heard."""
+    final = _discriminant(classifier, trained_on)
+    found = [
+        (
+            final if each.classifier is classifier else _discriminant(each.classifier, each.train)
+        ).distances(scores.embedding)
+        for each, scores in zip(held_out.rehearsals, held_out.scores, strict=True)
+    ]
+    nearest, distances = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    truth = np.concatenate([each.test.targets for each in held_out.rehearsals])
+    members = truth == np.arange(trained_on.label_count)[:, None]
+    usual = (members @ distances + PRIOR_WINDOWS * distances.mean(axis=0)) / (
+        members.sum(axis=1, keepdims=True) + PRIOR_WINDOWS
+    )
+    spread = (distances - usual[nearest]).std(axis=0) + 1e-3
+    novelty = Novelty(final, usual, np.array(DISTANCE_WEIGHTS) / spread)
+    scores = novelty.of_distances(nearest, distances)
+    return replace(novelty, threshold=float(np.quantile(scores, 1 - MEMBERS_LOST, method="weibull")))
+
+
+def _discriminant(classifier: Classifier, examples: Examples) -> Discriminant:
+    some = examples.at_most(MOST_WINDOWS)
+    return fit_discriminants(predict(classifier, some).embedding, some.targets, some.label_count)[0]
