@@ -11,13 +11,17 @@ if TYPE_CHECKING:
     from soundscene.api import compare, evaluate, train
     from soundscene.audio.decode import read_audio
     from soundscene.evaluation.result import Result
-    from soundscene.model.classifier import Model, Prediction, load
+    from soundscene.model.classifier import Model, load
+    from soundscene.model.prediction import Prediction
+    from soundscene.model.timeline import Segment, Timeline
 
 __all__ = [
     "Model",
     "Prediction",
     "Result",
+    "Segment",
     "SoundsceneError",
+    "Timeline",
     "__version__",
     "compare",
     "evaluate",
@@ -30,7 +34,9 @@ __all__ = [
 # Imported on first use, so that classifying does not wait for the libraries that train.
 _HOMES = {
     "Model": "model.classifier",
-    "Prediction": "model.classifier",
+    "Prediction": "model.prediction",
+    "Segment": "model.timeline",
+    "Timeline": "model.timeline",
     "Result": "evaluation.result",
     "compare": "api",
     "evaluate": "api",

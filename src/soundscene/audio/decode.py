@@ -13,6 +13,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from soundscene.arrays import Floats
+from soundscene.audio.clock import Clock, read_clock
 from soundscene.audio.riff import Wav, read_wav_header
 from soundscene.audio.samples import check_channels, checked_rate, to_float
 from soundscene.audio.timing import timed_frames
@@ -38,6 +39,8 @@ class Source(Protocol):
     def sample_rate(self) -> int: ...
     @property
     def positions(self) -> tuple[str, ...]: ...
+    @property
+    def clock(self) -> Clock | None: ...
     def blocks(self) -> Iterator[Floats]: ...
 
 
@@ -46,6 +49,7 @@ class MemorySource:
     samples: Floats
     sample_rate: int
     positions: tuple[str, ...] = ()
+    clock: Clock | None = None
 
     def blocks(self) -> Iterator[Floats]:
         for start in range(0, self.samples.shape[1], BLOCK_SAMPLES):
@@ -74,6 +78,10 @@ class Recording:
         self.positions = tuple(channel.name for channel in self._first.layout.channels)
         check_channels(len(self.positions), f'"{self.name}"')
         self.codec: str = self.stream.codec_context.codec.canonical_name
+
+    @property
+    def clock(self) -> Clock | None:
+        return read_clock(Path(self.name), self.wav)
 
     @property
     def stated_seconds(self) -> float | None:

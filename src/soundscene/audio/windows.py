@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import soxr
 
-from soundscene.arrays import Array, Flags, Floats
+from soundscene.arrays import Array, Flags, Floats, Ints
 from soundscene.audio.decode import Source
 from soundscene.audio.samples import mix
 
@@ -15,7 +15,10 @@ from soundscene.audio.samples import mix
 IGNORED_TAIL = 0.1
 # One step of 24-bit audio. The quietest microphone hisses far above it.
 SILENT_RANGE = 2.0**-23
-BATCH_SAMPLES = 1 << 19
+BATCH_SAMPLES = 1 << 18
+
+# The windows' first samples, and the windows as `[batch, channels, samples]`.
+Batch = tuple[Ints, Floats]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Window:
     @property
     def seconds(self) -> float:
         return self.samples / self.sample_rate
+
+    @property
+    def batch_size(self) -> int:
+        return max(BATCH_SAMPLES // (self.channels * self.samples), 1)
 
 
 def converted(source: Source, sample_rate: int, channels: int) -> Iterator[Floats]:
@@ -83,18 +90,16 @@ def slide(
     yield max(total - size, 0), np.tile(held, -(-size // held.shape[1]))[:, :size]
 
 
-def batched(windows: Iterable[Floats], window: Window) -> Iterator[Floats]:
-    size = max(BATCH_SAMPLES // (window.channels * window.samples), 1)
-    remaining = iter(windows)
-    while batch := list(islice(remaining, size)):
-        yield np.stack(batch)
+def batched(windows: Iterator[tuple[int, Floats]], size: int) -> Iterator[Batch]:
+    while some := list(islice(windows, size)):
+        yield np.array([start for start, _ in some]), np.stack([samples for _, samples in some])
 
 
-def cover(source: Source, window: Window) -> Iterator[Floats]:
-    """Batches `[batch, channels, samples]` of the windows that cover a clip."""
+def cover(source: Source, window: Window) -> Iterator[Batch]:
+    """The windows whose mean stands for a whole clip."""
     blocks = converted(source, window.sample_rate, window.channels)
     placed = slide(blocks, window, window.samples, ignored_tail=int(IGNORED_TAIL * window.samples))
-    return batched((samples for _, samples in placed), window)
+    return batched(placed, window.batch_size)
 
 
 def is_silent(batch: Floats) -> Flags:

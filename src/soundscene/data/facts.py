@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from soundscene.arrays import Floats, Ints
-from soundscene.audio.clock import Clock, read_clock
+from soundscene.audio.clock import Clock
 from soundscene.audio.samples import mix
 from soundscene.audio.windows import SILENT_RANGE
 from soundscene.data.clips import Clip
@@ -77,7 +77,7 @@ def _read(clip: Clip) -> Facts:
         is_silent=is_silent,
         clipped_share=clipped / samples / len(recording.positions),
         damage=tuple(recording.damage),
-        clock=read_clock(clip.path, recording.wav),
+        clock=recording.clock,
         digest=hashed.hexdigest()[:12],
         fingerprint=fingerprint(np.concatenate(head), rate),
     )

@@ -42,7 +42,7 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
     if strangers := tuple(sorted(set(corpus.labels) - set(model.labels))):
         notes.append(f"The model does not know {some_of(strangers)}; those clips count as wrong.")
 
-    single = Model(model.content, name=model.name, threads=1)
+    single = model.on_one_core
 
     def classify(clip: Clip) -> list[float]:
         with clip.open() as recording:

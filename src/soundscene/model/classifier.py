@@ -1,9 +1,11 @@
-"""A trained model, and what it says of a recording."""
+"""A trained model: the object that users hold."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from os import PathLike as OsPath
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,42 +14,33 @@ from numpy.typing import ArrayLike
 
 from soundscene.arrays import Floats
 from soundscene.audio.decode import MemorySource, Source, open_recording, warn_of_damage
+from soundscene.audio.levels import Meter
 from soundscene.audio.samples import as_samples, checked_rate
-from soundscene.audio.windows import Window, cover, is_silent
+from soundscene.audio.windows import Batch, Window, batched, converted, cover, is_silent, slide
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import ModelError, UsageError
 from soundscene.files import PathLike, check_writable, replacing
 from soundscene.model.metadata import Metadata
+from soundscene.model.prediction import Prediction
 from soundscene.model.runtime import Runtime
-from soundscene.parallel.threads import cores
+from soundscene.model.timeline import Smoothing, Timeline, WindowScores, to_timeline
+from soundscene.parallel.threads import cores, map_threads
 
 MOST_MODEL_BYTES = (1 << 31) - 1
+# Below this many batches, starting threads costs more than they save.
+BATCHES_WORTH_THREADS = 4
 
 Audio = PathLike | ArrayLike
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """`label` may be "(silence)" or "(unknown)". `confidence` is the highest probability."""
-
-    label: str
-    confidence: float
-    probabilities: dict[str, float]
-    novelty: float | None = field(default=None, repr=False)
-
-    @property
-    def most_probable(self) -> str:
-        return max(self.probabilities, key=self.probabilities.__getitem__)
 
 
 class Model:
     """A model file in memory. It is safe to share between threads."""
 
     def __init__(self, content: bytes, *, name: str = "model", threads: int | None = None) -> None:
-        self.content, self.name = content, name
-        self.runtime = Runtime(content, name, threads or cores())
-        self.metadata: Metadata = self.runtime.metadata
-        self.window: Window = self.runtime.window
+        self.content, self.name, self.threads = content, name, threads or cores()
+        self._runtime = Runtime(content, name, self.threads)
+        self.metadata: Metadata = self._runtime.metadata
+        self.window: Window = self._runtime.window
         # Files that training could not read. They are told to the caller, never saved.
         self.problems: tuple[str, ...] = ()
 
@@ -63,11 +56,19 @@ class Model:
     def sample_rate(self) -> int:
         return self.window.sample_rate
 
+    @cached_property
+    def on_one_core(self) -> "Model":
+        """The same model, for callers that spread their own work over the cores."""
+        return self if self.threads == 1 else Model(self.content, name=self.name, threads=1)
+
     def __repr__(self) -> str:
         return f"Model(system={self.system!r}, labels={list(self.labels)!r})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.content,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"content": self.content, "name": self.name, "threads": self.threads}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Model.__init__(self, **state)
 
     def save(self, path: PathLike) -> None:
         check_writable(Path(path))
@@ -84,34 +85,77 @@ class Model:
         with open_audio(audio, sample_rate) as source:
             return self.classify_source(source, unknown=unknown)
 
+    def timeline(
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        hop: float | None = None,
+        min_duration: float | None = None,
+        switch_penalty: float = Smoothing.switch_penalty,
+        unknown: bool = True,
+    ) -> Timeline:
+        """Cut a recording of any length into segments, each with one label.
+
+        Windows are `hop` seconds apart, by default half a window. A change of label has to be
+        worth `switch_penalty`, and a segment lasts `min_duration` seconds, by default one window.
+        """
+        smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
+        with open_audio(audio, sample_rate) as source:
+            return self.timeline_source(source, smoothing)
+
     def classify_source(self, source: Source, *, unknown: bool = True) -> Prediction:
         # Row 0 sums the windows with sound, row 1 the silent ones. The last column is novelty.
         totals, counts = np.zeros((2, len(self.labels) + 1)), np.zeros(2)
-        for batch in cover(source, self.window):
-            silent = is_silent(batch)
-            kinds = np.stack([~silent, silent])
-            totals += kinds @ np.column_stack(self.runtime(batch))
+        for scores in self._score_all(cover(source, self.window)):
+            kinds = np.stack([~scores.silent, scores.silent])
+            totals += kinds @ np.column_stack([scores.probabilities, scores.novelty])
             counts += kinds.sum(axis=1)
         row = 0 if counts[0] else 1
-        *probabilities, novelty = totals[row] / counts[row]
-        return self.prediction(np.array(probabilities), novelty, silent=row == 1, unknown=unknown)
+        means = totals[row] / counts[row]
+        return self.prediction(means[:-1], means[-1], silent=row == 1, unknown=unknown)
+
+    def timeline_source(self, source: Source, smoothing: Smoothing) -> Timeline:
+        meter = Meter(source)
+        scores = WindowScores.joined(self.window_scores(meter, smoothing))
+        return to_timeline(scores, meter, self.metadata, self.window, smoothing)
+
+    def window_scores(
+        self, source: Source, smoothing: Smoothing, *, live: bool = False
+    ) -> Iterator[WindowScores]:
+        """Overlapping windows up to the last sample. `live` answers each as soon as it is full."""
+        blocks = converted(source, self.window.sample_rate, self.window.channels)
+        windows = slide(blocks, self.window, smoothing.hop_samples(self.window), ignored_tail=0)
+        if live:
+            return map(self._score, batched(windows, 1))
+        return self._score_all(batched(windows, self.window.batch_size))
 
     def prediction(
         self, probabilities: Floats, novelty: float, *, silent: bool, unknown: bool
     ) -> Prediction:
-        best, threshold = int(probabilities.argmax()), self.metadata.unknown_threshold
+        plain, threshold = Prediction.of(self.labels, probabilities), self.metadata.unknown_threshold
         is_unknown = unknown and threshold is not None and novelty > threshold
-        return Prediction(
-            SILENCE if silent else UNKNOWN if is_unknown else self.labels[best],
-            float(probabilities[best]),
-            dict(zip(self.labels, probabilities.tolist(), strict=True)),
-            None if threshold is None else float(novelty),
+        return replace(
+            plain,
+            label=SILENCE if silent else UNKNOWN if is_unknown else plain.label,
+            novelty=None if threshold is None else float(novelty),
         )
+
+    def _score(self, batch: Batch) -> WindowScores:
+        starts, samples = batch
+        return WindowScores(starts, *self._runtime(samples), is_silent(samples))
+
+    def _score_all(self, batches: Iterator[Batch]) -> Iterator[WindowScores]:
+        yield from map(self._score, islice(batches, BATCHES_WORTH_THREADS))
+        if (following := next(batches, None)) is not None:
+            yield from map_threads(
+                self.on_one_core._score, chain([following], batches), workers=self.threads
+            )
 
 
 @contextmanager
 def open_audio(audio: Audio, sample_rate: int | None) -> Iterator[Source]:
-    if isinstance(audio, str | OsPath):
+    if isinstance(audio, str | os.PathLike):
         with open_recording(Path(audio)) as recording:
             yield recording
         warn_of_damage(recording.name, recording.damage)

@@ -33,7 +33,11 @@ def limit_threads(count: int) -> None:
 
 
 def map_threads(
-    function: Callable[[T], R], items: Iterable[T], stop: Event | None = None
+    function: Callable[[T], R],
+    items: Iterable[T],
+    *,
+    workers: int | None = None,
+    stop: Event | None = None,
 ) -> Iterator[R]:
     """Results in the order of `items`, with only a few in hand at a time.
 
@@ -41,7 +45,9 @@ def map_threads(
     """
     from threadpoolctl import threadpool_limits
 
-    workers = cores()
+    if (workers := workers or cores()) == 1:
+        yield from map(function, items)
+        return
     pending: deque[Future[R]] = deque()
     # The items share the cores, so the matrix library must not also spread over them.
     with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(workers) as pool:

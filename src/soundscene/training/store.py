@@ -52,7 +52,7 @@ class Extractor:
     def _windows_with_sound(self, clip: Clip) -> Iterator[Floats]:
         has_sound = False
         with clip.open() as recording:
-            for batch in cover(recording, self.window):
+            for _, batch in cover(recording, self.window):
                 if len(sounding := batch[~is_silent(batch)]):
                     has_sound = True
                     yield sounding
@@ -99,7 +99,7 @@ def compute_features(corpus: Corpus, extractor: Extractor) -> FeatureStore:
     done = map_threads(
         lambda index: writer.add(index, extractor.batches(*jobs[index])),
         range(len(jobs)),
-        writer.stop,
+        stop=writer.stop,
     )
     for _ in track(done, "Computing features", len(jobs)):
         pass

@@ -1,0 +1,179 @@
+"""Run a model over many files: on every core or on a cluster, and resuming where it stopped."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from soundscene.arrays import Floats
+from soundscene.audio.decode import Recording, Source, open_recording, warn_of_damage
+from soundscene.errors import AudioError, counted
+from soundscene.files import cache_folder, digest
+from soundscene.model.classifier import Model
+from soundscene.model.journal import Journal
+from soundscene.model.prediction import Prediction
+from soundscene.model.timeline import Segment, Smoothing
+from soundscene.parallel.threads import cores, map_threads
+from soundscene.progress import log, task
+from soundscene.version import __version__
+
+R = TypeVar("R")
+Entry = dict[str, Any]
+
+# Below these, starting worker processes takes longer than the work.
+FEW_FILES, FEW_BYTES = 48, 64 << 20
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """Classifies a file, or with `smoothing`, makes its timeline. It travels to the workers."""
+
+    model: Model
+    unknown: bool = True
+    smoothing: Smoothing | None = None
+    shows_progress: bool = False
+
+    def __call__(self, file: tuple[Path, str]) -> Entry:
+        path, name = file
+        try:
+            with open_recording(path, name=name) as recording, self._followed(recording) as source:
+                if self.smoothing is None:
+                    result: Any = vars(self.model.classify_source(source, unknown=self.unknown))
+                else:
+                    result = [
+                        vars(each) | {"start_time": each.start_time and each.start_time.isoformat()}
+                        for each in self.model.timeline_source(source, self.smoothing)
+                    ]
+        except AudioError as error:
+            return {"problem": str(error)}
+        return {"result": result, "damage": recording.damage}
+
+    @contextmanager
+    def _followed(self, recording: Recording) -> Iterator[Source]:
+        if not self.shows_progress:
+            yield recording
+            return
+        with task(Path(recording.name).name, recording.stated_seconds or 3600) as progress:
+            yield _Followed(recording, progress.advance)
+
+
+class _Followed:
+    def __init__(self, source: Source, advance: Callable[[float], None]) -> None:
+        self.source, self.advance = source, advance
+        self.sample_rate, self.positions = source.sample_rate, source.positions
+        self.clock = source.clock
+
+    def blocks(self) -> Iterator[Floats]:
+        for block in self.source.blocks():
+            yield block
+            self.advance(block.shape[1] / self.sample_rate)
+
+
+@dataclass
+class Results(Generic[R]):
+    """Each readable file's name and result, in the order of the input."""
+
+    files: Sequence[Path]
+    journal: Journal
+    restore: Callable[[Any], R]
+    problems: list[str] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[tuple[str, R]]:
+        for file in self.files:
+            if "result" in (entry := self.journal.get(file.absolute())):
+                yield str(file), self.restore(entry["result"])
+
+
+def classify_files(
+    model: Model, files: Sequence[Path], *, unknown: bool = True, **options: Any
+) -> AbstractContextManager[Results[Prediction]]:
+    return _run(model, files, unknown, None, lambda fields: Prediction(**fields), **options)
+
+
+def timeline_files(
+    model: Model, files: Sequence[Path], smoothing: Smoothing, **options: Any
+) -> AbstractContextManager[Results[list[Segment]]]:
+    def restore(rows: list[Entry]) -> list[Segment]:
+        times = [row["start_time"] and datetime.fromisoformat(row["start_time"]) for row in rows]
+        return [Segment(**row | {"start_time": t}) for row, t in zip(rows, times, strict=True)]
+
+    smoothing.hop_samples(model.window)
+    return _run(model, files, smoothing.unknown, smoothing, restore, **options)
+
+
+@contextmanager
+def _run(
+    model: Model,
+    files: Sequence[Path],
+    unknown: bool,
+    smoothing: Smoothing | None,
+    restore: Callable[[Any], R],
+    *,
+    output: Path | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Results[R]]:
+    """The journal stays until the block, which writes the output, has ended well."""
+    job_name = digest(__version__, model.content, unknown, smoothing)
+    stamps = {(file.absolute(), str(file)): _stamp(file) for file in files}
+    versions = {file: digest(job_name, stamp) for file, stamp in stamps.items()}
+    is_small = len(files) <= FEW_FILES and sum(size for size, _ in stamps.values()) <= FEW_BYTES
+    journal = Journal(None if is_small else _journal_path(output, job_name))
+    results = Results(files, journal, restore)
+    try:
+        pending = [file for file in stamps if not journal.has(file[0], versions[file])]
+        if done := len(stamps) - len(pending):
+            log.info("Resuming: %s already done.", counted(done, "file"))
+        with task(f"Labelling {counted(len(files), 'file')}", len(stamps)) as progress:
+            progress.skip(done)
+            for file, entry in _spread(model, unknown, smoothing, pending, is_small, scheduler):
+                journal.put(file[0], versions[file] if "result" in entry else None, entry)
+                if "problem" in entry:
+                    log.error("%s", entry["problem"])
+                    results.problems.append(entry["problem"])
+                warn_of_damage(file[1], entry.get("damage", ()))
+                progress.advance()
+        yield results
+        journal.discard()
+    finally:
+        journal.close()
+
+
+def _spread(
+    model: Model,
+    unknown: bool,
+    smoothing: Smoothing | None,
+    files: Sequence[tuple[Path, str]],
+    is_small: bool,
+    scheduler: str | None,
+) -> Iterator[tuple[tuple[Path, str], Entry]]:
+    if scheduler is None and len(files) < max(cores(), 2):
+        # Too few files to share out, so each one's windows are.
+        yield from zip(files, map(FileJob(model, unknown, smoothing, True), files), strict=True)
+        return
+    job = FileJob(model.on_one_core, unknown, smoothing)
+    if scheduler is None and is_small:
+        yield from zip(files, map_threads(job, files), strict=True)
+        return
+    from soundscene.parallel.cluster import map_cluster
+    from soundscene.parallel.processes import WorkerDied, map_processes
+
+    for file, entry in map_cluster(job, files, scheduler) if scheduler else map_processes(job, files):
+        if isinstance(entry, WorkerDied):
+            entry = {"problem": f'"{file[1]}" crashed its worker. Check the file, and free memory.'}
+        yield file, entry
+
+
+def _stamp(file: Path) -> tuple[int, int]:
+    try:
+        status = file.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
+
+
+def _journal_path(output: Path | None, job_name: str) -> Path:
+    if output is None or (output.exists() and not output.is_file()):
+        return cache_folder("journals") / digest(job_name, Path.cwd(), output)
+    return output.with_name(f".{output.name}.journal")

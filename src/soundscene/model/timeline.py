@@ -1,0 +1,131 @@
+"""A recording as segments that cover it from 0 to its last sample."""
+
+import math
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from soundscene.arrays import Flags, Floats, Ints
+from soundscene.audio.levels import TICKS_A_SECOND, Meter
+from soundscene.audio.windows import Window
+from soundscene.data.clips import SILENCE, UNKNOWN
+from soundscene.errors import UsageError
+from soundscene.model.metadata import Metadata
+from soundscene.model.smoothing import absorb_short_runs, best_path, runs
+
+# However sure one window is, its say against its neighbours is capped.
+LEAST_PROBABILITY = 0.05
+MOST_NOVELTY_SAY = 2.0
+IMPOSSIBLE = -1e4
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    hop: float | None = None
+    min_duration: float | None = None
+    switch_penalty: float = 2.0
+    unknown: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("min_duration", "switch_penalty"):
+            if not 0 <= (getattr(self, name) or 0) < math.inf:
+                raise UsageError(f"the {name.replace('_', ' ')} must be a number from 0 up.")
+
+    def hop_samples(self, window: Window) -> int:
+        if self.hop is None:
+            return window.samples // 2
+        if not 1 / TICKS_A_SECOND <= self.hop <= window.seconds:
+            raise UsageError(
+                f"the hop must be from {1 / TICKS_A_SECOND} s to the model's window, "
+                f"{window.seconds:g} s, not {self.hop:g}."
+            )
+        return round(self.hop * window.sample_rate)
+
+
+@dataclass(frozen=True)
+class WindowScores:
+    """A model's answers for some windows. `starts` are in samples at the model's rate."""
+
+    starts: Ints
+    probabilities: Floats
+    novelty: Floats
+    silent: Flags
+
+    @classmethod
+    def joined(cls, parts: Iterable["WindowScores"]) -> "WindowScores":
+        # One growing buffer: a small array for every batch would take several times the memory.
+        values, width = array("d"), 0
+        for part in parts:
+            rows = np.column_stack([part.starts, part.novelty, part.silent, part.probabilities])
+            values.frombytes(rows.astype(float).tobytes())
+            width = rows.shape[1]
+        table = np.frombuffer(values).reshape(-1, width)
+        return cls(table[:, 0].astype(int), table[:, 3:], table[:, 1], table[:, 2] > 0)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Times are seconds. `confidence` is the label's mean probability over the segment."""
+
+    start: float
+    end: float
+    label: str
+    confidence: float
+    level_dbfs: float
+    start_time: datetime | None = None
+
+
+class Timeline(list[Segment]):
+    """A list of segments. `probabilities[i]` is the window centred on `times[i]`, unsmoothed."""
+
+    times: Floats
+    probabilities: Floats
+
+
+def to_timeline(
+    windows: WindowScores, meter: Meter, metadata: Metadata, window: Window, smoothing: Smoothing
+) -> Timeline:
+    rate, hop = meter.sample_rate, smoothing.hop_samples(window)
+    centres = (windows.starts + window.samples / 2) / window.sample_rate
+    # Each window speaks for the time that is nearer to its centre than to any other's.
+    ticks = np.round((centres[:-1] + centres[1:]) / 2 * rate / meter.tick).astype(int)
+    edges = np.concatenate([[0], np.minimum(ticks * meter.tick, meter.samples), [meter.samples]])
+
+    threshold = metadata.unknown_threshold if smoothing.unknown else None
+    # Overlapping windows repeat their evidence, so the penalty must not depend on the hop.
+    scores = _state_scores(windows, threshold) * (hop / window.samples)
+    least = window.seconds if smoothing.min_duration is None else smoothing.min_duration
+    path = best_path(scores, smoothing.switch_penalty)
+    path = absorb_short_runs(path, scores, edges, max(least * rate, 1))
+
+    names, timeline = (*metadata.labels, UNKNOWN, SILENCE), Timeline()
+    for first, last in runs(path):
+        start, end, state = int(edges[first]), int(edges[last]), path[first]
+        mean = windows.probabilities[first:last].mean(axis=0)
+        timeline.append(
+            Segment(
+                start=start / rate,
+                end=end / rate,
+                label=names[state],
+                confidence=float(mean[state] if state < len(mean) else mean.max()),
+                level_dbfs=meter.level(start, end),
+                start_time=meter.clock and meter.clock.start + timedelta(seconds=start / rate),
+            )
+        )
+    timeline.times = np.minimum(centres, meter.samples / rate)
+    timeline.probabilities = windows.probabilities
+    return timeline
+
+
+def _state_scores(windows: WindowScores, threshold: float | None) -> Floats:
+    """`[windows, labels + 2]`. The last two states are unknown and silence."""
+    labels = np.log(windows.probabilities + LEAST_PROBABILITY)
+    unknown = np.full(len(labels), IMPOSSIBLE)
+    if threshold is not None:
+        excess = np.clip(windows.novelty - threshold, -MOST_NOVELTY_SAY, MOST_NOVELTY_SAY)
+        unknown = labels.max(axis=1) + excess
+    sound = np.where(windows.silent[:, None], IMPOSSIBLE, np.column_stack([labels, unknown]))
+    return np.column_stack([sound, np.where(windows.silent, 0, IMPOSSIBLE)])

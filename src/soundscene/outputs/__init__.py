@@ -1,0 +1,1 @@
+"""Results as text, tables, label tracks, plots and pages."""

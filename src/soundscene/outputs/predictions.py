@@ -1,0 +1,66 @@
+"""One prediction for each file, in every format."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import PurePath
+from typing import Any, Literal, TextIO
+
+from soundscene.evaluation.outcome import Outcome
+from soundscene.model.prediction import Prediction
+from soundscene.outputs.text import Number, write_aligned, write_delimited
+
+Format = Literal["table", "csv", "jsonl", "dcase2017", "dcase2020"]
+BY_SUFFIX: dict[str, Format] = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".txt": "dcase2017",
+    ".tsv": "dcase2020",
+}
+Row = tuple[str, Prediction]
+
+
+def as_record(file: str, prediction: Prediction) -> dict[str, Any]:
+    return {
+        "file": file,
+        "label": prediction.label,
+        "confidence": prediction.confidence,
+        "probabilities": prediction.probabilities,
+    }
+
+
+def write_predictions(
+    stream: TextIO, form: Format, labels: Sequence[str], rows: Iterable[Row]
+) -> None:
+    def shares(prediction: Prediction) -> list[str]:
+        return [Number.of(prediction.probabilities[label], ".7g") for label in labels]
+
+    if form == "jsonl":
+        stream.writelines(json.dumps(as_record(*row)) + "\n" for row in rows)
+    elif form == "table":
+        cells = ([file, p.label, Number.of(p.confidence, ".0%")] for file, p in rows)
+        write_aligned(stream, ["file", "label", "confidence"], cells)
+    elif form == "csv":
+        header = ["file", "label", "confidence", *(f"p_{label}" for label in labels)]
+        cells = ([file, p.label, Number.of(p.confidence, ".7g"), *shares(p)] for file, p in rows)
+        write_delimited(stream, chain([header], cells))
+    elif form == "dcase2017":
+        write_delimited(stream, ([_dataset_name(file), p.most_probable] for file, p in rows), "\t")
+    else:
+        cells = ([_dataset_name(file), p.most_probable, *shares(p)] for file, p in rows)
+        write_delimited(stream, chain([["filename", "scene_label", *labels]], cells), "\t")
+
+
+def _dataset_name(file: str) -> str:
+    """The challenge names its files from the dataset's folder, as in `audio/1.wav`."""
+    parts = PurePath(file).parts
+    starts = [index for index, part in enumerate(parts[:-1]) if part == "audio"]
+    return "/".join(parts[starts[-1] :]) if starts else PurePath(file).as_posix()
+
+
+def outcome_rows(outcome: Outcome, fold: str | None = None) -> Iterator[Row]:
+    """The tested clips in the order of the data."""
+    for row in outcome.tested.argsort():
+        if fold in (None, outcome.folds[row]):
+            name = outcome.corpus.clips[outcome.tested[row]].key
+            yield name, Prediction.of(outcome.labels, outcome.probabilities[row])
