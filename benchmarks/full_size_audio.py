@@ -1,6 +1,6 @@
 """Fill a copy of a DCASE file list with generated audio, to time a run at the real size.
 
-    python benchmarks/full_size_audio.py LIST_FOLDER NEW_FOLDER
+python benchmarks/full_size_audio.py LIST_FOLDER NEW_FOLDER
 """
 
 import shutil

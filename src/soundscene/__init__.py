@@ -8,7 +8,7 @@ from soundscene.version import __version__
 
 if TYPE_CHECKING:
     from soundscene import features
-    from soundscene.api import compare, evaluate, train
+    from soundscene.api import check, compare, evaluate, train
     from soundscene.audio.decode import read_audio
     from soundscene.evaluation.result import Result
     from soundscene.model.classifier import Model, load
@@ -23,6 +23,7 @@ __all__ = [
     "SoundsceneError",
     "Timeline",
     "__version__",
+    "check",
     "compare",
     "evaluate",
     "features",
@@ -38,6 +39,7 @@ _HOMES = {
     "Segment": "model.timeline",
     "Timeline": "model.timeline",
     "Result": "evaluation.result",
+    "check": "api",
     "compare": "api",
     "evaluate": "api",
     "load": "model.classifier",

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from soundscene.data.corpus import as_listed, read_usable
+from soundscene.data.corpus import as_listed, read_corpus, read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.predictions import read_predictions
 from soundscene.data.splits import FOLDS, evaluation_protocol
 from soundscene.errors import UsageError
+from soundscene.evaluation.checks import Finding, find_faults
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.outcome import Outcome
 from soundscene.evaluation.outlook import outlook
@@ -18,6 +19,7 @@ from soundscene.evaluation.result import Comparison, Result, compare_outcomes
 from soundscene.evaluation.saved import score_model, score_predictions
 from soundscene.files import PathLike
 from soundscene.model.classifier import Model, load
+from soundscene.parallel.cluster import check_cluster
 from soundscene.systems import DEFAULT_SYSTEM, configure
 from soundscene.training.calibration import HeldOut
 from soundscene.training.export import to_model
@@ -32,16 +34,20 @@ def train(
     seed: int = 0,
     device: str = "auto",
     group_by: str = "auto",
+    scheduler: str | None = None,
     **settings: Any,
 ) -> Model:
     """Train on all of `data`: a folder with a subfolder for each label, a manifest or a dataset.
 
     `settings` are the system's. Unreadable files are logged, left out and listed in
-    `model.problems`. If training is interrupted, the same call resumes it.
+    `model.problems`. If training is interrupted, the same call resumes it. With `scheduler`, a
+    Dask cluster computes the features.
     """
-    run = Run(seed=seed, device=device)
+    run = Run(seed=seed, device=device, scheduler=scheduler)
     (chosen,) = configure([system], settings)
     chosen.check(run)
+    if scheduler:
+        check_cluster(scheduler)
     corpus = read_usable(read_dataset(data), group_by)
     with resumable(run, "train", corpus.digest, chosen) as run:
         prepared = prepare(chosen, corpus, run)
@@ -66,7 +72,9 @@ def evaluate(
     `options` are those of `compare`.
     """
     if sum(each is not None for each in (system, model, predictions)) > 1:
-        raise UsageError("evaluate takes a system, a model or predictions. Use compare for several.")
+        raise UsageError(
+            "evaluate takes a system, a model or predictions. Use compare for several."
+        )
     return compare(
         data,
         [] if system is None else [system],
@@ -128,3 +136,8 @@ def _uniquely_named(outcomes: list[Outcome]) -> list[Outcome]:
         else outcome
         for index, (name, outcome) in enumerate(zip(names, outcomes, strict=True))
     ]
+
+
+def check(data: PathLike, *, group_by: str = "auto", seed: int = 0) -> list[Finding]:
+    """Look for faults in `data` that would spoil a model or its score."""
+    return find_faults(read_corpus(read_dataset(data), group_by), seed)

@@ -47,6 +47,16 @@ def matmul(left: Array, right: Array) -> Array:
     return ndonnx.asarray(op.matmul(*operands))
 
 
+def peak(values: Array, axis: int | tuple[int, ...], *, keepdims: bool = False) -> Array:
+    """The maximum. ndonnx's own adds branches and a second pass, for NaN and empty arrays."""
+    if not is_traced(values):
+        return values.max(axis=axis, keepdims=keepdims)
+    from spox.opset.ai.onnx import v21 as op
+
+    axes = op.const(np.atleast_1d(axis).astype(np.int64))
+    return namespace(values).asarray(op.reduce_max(values.unwrap_spox(), axes, keepdims=keepdims))
+
+
 def pad(signal: Array, before: int, after: int) -> Array:
     """Add zeros to both ends of the last axis."""
     if not is_traced(signal):
@@ -81,9 +91,15 @@ def frames(signal: Array, *, length: int, hop: int, count: int, lead: int) -> Ar
     return xp.concat(parts, axis=-1)
 
 
+def fits_float16(values: Floats) -> bool:
+    """Whether float16 holds every value exactly, so that a model file can store them in it."""
+    with np.errstate(over="ignore"):
+        return values.dtype == np.float32 and np.array_equal(values, values.astype(np.float16))
+
+
 def softmax(logits: Array) -> Array:
     xp = namespace(logits)
-    return normalise(xp.exp(logits - xp.max(logits, axis=-1, keepdims=True)))
+    return normalise(xp.exp(logits - peak(logits, axis=-1, keepdims=True)))
 
 
 def normalise(weights: Array) -> Array:

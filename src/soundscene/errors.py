@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import re
 from collections.abc import Iterable
 
 
@@ -27,6 +28,11 @@ class OutputError(SoundsceneError):
 
 class UsageError(SoundsceneError):
     """An option or setting is wrong, whatever the input."""
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, and unable to command a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: ascii(match[0])[1:-1], text)
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -95,6 +96,11 @@ def cache_folder(name: str) -> Path:
     with writing(root):
         (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
     return root / name
+
+
+def safe_name(text: str) -> str:
+    """`text` as part of a file's name, on any system."""
+    return re.sub(r"[^\w.-]", "_", text).strip(".") or "_"
 
 
 def digest(*parts: object) -> str:

@@ -4,7 +4,17 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from soundscene.arrays import TINY, Array, Floats, Ints, constant, namespace, normalise, softmax
+from soundscene.arrays import (
+    TINY,
+    Array,
+    Floats,
+    Ints,
+    constant,
+    namespace,
+    normalise,
+    peak,
+    softmax,
+)
 
 Rule = Literal["mean", "geometric", "majority", "weighted"]
 Weighting = Literal["f1", "macro_f1", "precision"]
@@ -14,29 +24,24 @@ TIE_BREAKING_SHARE = 1e-3
 LEAST_CLIPS_FOR_CLASS_WEIGHT = 5
 
 
-def fuse(
-    probabilities: Array, rule: Rule, *, weights: Floats | None = None, present: Array = None
-) -> Array:
+def fuse(probabilities: Array, rule: Rule, weights: Floats | None = None) -> Array:
     """Fuse `[batch, voters, labels]` into `[batch, labels]`.
 
-    `weights` is `[voters, labels]`, for the weighted vote. `present` is `[batch, voters]`, and 0
-    where a voter abstains.
+    `weights` is `[voters, labels]`, for the weighted vote. A voter abstains by giving all zeros.
     """
     xp = namespace(probabilities)
-    if present is None:
-        present = xp.ones_like(probabilities[..., 0])
     # A voter that would abstain alone still has to answer.
-    say = normalise(present + 1e-12)[..., None]
+    say = normalise(xp.sum(probabilities, axis=-1) + 1e-12)[..., None]
     if rule == "geometric":
         return softmax(xp.sum(xp.log(probabilities + TINY) * say, axis=1))
     mean = xp.sum(probabilities * say, axis=1)
     if rule == "mean":
-        return mean
-    is_top = probabilities == xp.max(probabilities, axis=-1, keepdims=True)
+        return normalise(mean + TINY)
+    is_top = probabilities == peak(probabilities, axis=-1, keepdims=True)
     votes = normalise(xp.astype(is_top, probabilities.dtype))
     if rule == "weighted":
         votes = votes * constant(weights, like=votes)
-    return normalise(xp.sum(votes * say, axis=1) + TIE_BREAKING_SHARE * mean)
+    return normalise(xp.sum(votes * say, axis=1) + TIE_BREAKING_SHARE * mean + TINY)
 
 
 def vote_weights(truth: Ints, predicted: Ints, labels: int, weighting: Weighting = "f1") -> Floats:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
+from soundscene.errors import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
@@ -30,7 +32,7 @@ class Task:
     """One piece of long work. It shows nothing if it ends quickly."""
 
     def __init__(self, description: str, total: float, parent: "Task | None") -> None:
-        self.description, self.total, self.parent = description, max(total, 1), parent
+        self.description, self.total, self.parent = printable(description), max(total, 1), parent
         self.child: Task | None = None
         self.done = self.skipped = 0.0
         self.started = self.reported = time.monotonic()

@@ -67,6 +67,7 @@ class Recording:
     start: float
     end: float | None
     damage: list[str] = field(default_factory=list)
+    block_samples: int = BLOCK_SAMPLES
 
     def __post_init__(self) -> None:
         self._frames = timed_frames(self.container, self.stream, self.damage)
@@ -96,7 +97,7 @@ class Recording:
         ends.append(None if self.end is None else round(self.end * self.sample_rate))
         last = min((end for end in ends if end is not None), default=1 << 62)
         is_empty, reached = True, 0
-        for position, block in self._positioned_blocks(min(BLOCK_SAMPLES, last - first + 1)):
+        for position, block in self._positioned_blocks(min(self.block_samples, last - first + 1)):
             reached = position + block.shape[1]
             wanted = block[:, max(first - position, 0) : max(last - position, 0)]
             if wanted.size:
@@ -174,6 +175,9 @@ def open_recording(
             # Large packets and no probing make plain WAV three times as fast.
             options |= {"max_size": "262144", "probesize": "32"}
             options["ignore_length"] = str(int(wav.real_bytes != wav.declared_bytes))
+        elif not isinstance(file, Path):
+            # A live stream must not be held back for seconds, only to be measured.
+            options |= {"probesize": "32768", "analyzeduration": "100000"}
         # Without the prefix, a colon in the name would read as a protocol.
         target = f"file:{file.absolute()}" if isinstance(file, Path) else file
         container = av.open(

@@ -40,7 +40,9 @@ def recordings_under(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator
 def find_recordings(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
     """Named files as they are, and the recordings in named folders."""
     paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
-    found = [file for path in paths for file in (recordings_under(path) if path.is_dir() else [path])]
+    found = [
+        file for path in paths for file in (recordings_under(path) if path.is_dir() else [path])
+    ]
     if not found:
         names = ", ".join(f'"{path}"' for path in paths)
         raise AudioError(f"there are no recordings in {names or 'the list'}. Check the path.")

@@ -98,7 +98,9 @@ def _connect(count: int, pairs: Sequence[Pair]) -> Ints:
 
 
 def _overlaps(clips: Sequence[Clip]) -> Iterator[Pair]:
-    order = sorted(range(len(clips)), key=lambda index: (str(clips[index].path), clips[index].start))
+    order = sorted(
+        range(len(clips)), key=lambda index: (str(clips[index].path), clips[index].start)
+    )
     furthest = order[0]
     for index in order[1:]:
         clip, end = clips[index], clips[furthest].end or np.inf

@@ -10,7 +10,9 @@ from soundscene.errors import DataError, counted
 from soundscene.files import PathLike
 from soundscene.progress import log
 
-_FORMS = "Give a folder with a subfolder for each label, or a table with the columns file and label."
+_FORMS = (
+    "Give a folder with a subfolder for each label, or a table with the columns file and label."
+)
 
 
 def read_dataset(data: PathLike) -> Dataset:

@@ -54,7 +54,9 @@ def read_predictions(path: Path) -> Predictions:
 
 def _probability_columns(rows: list[Row], answers: set[str]) -> dict[str, str]:
     """Each column of probabilities, and its label."""
-    others = [name for name in max(rows, key=lambda row: len(row.cells)).cells if name not in _COLUMNS]
+    others = [
+        name for name in max(rows, key=lambda row: len(row.cells)).cells if name not in _COLUMNS
+    ]
     columns = {name: name[2:] for name in others if name[:2].lower() == "p_"}
     if not columns and {fold_name(name) for name in others} & set(map(fold_name, answers)):
         columns = {name: name for name in others}

@@ -76,7 +76,9 @@ def given_splits(corpus: Corpus) -> list[Split]:
     names = {clip.fold for clip in corpus.clips if clip.fold is not None}
     splits = []
     for name in sorted(names, key=lambda name: (len(name), name)):
-        trains = [c.fold != name if c.trains_in is None else name in c.trains_in for c in corpus.clips]
+        trains = [
+            c.fold != name if c.trains_in is None else name in c.trains_in for c in corpus.clips
+        ]
         tests = [clip.fold == name for clip in corpus.clips]
         splits.append(Split(name, np.flatnonzero(trains), np.flatnonzero(tests)))
     return splits
@@ -90,10 +92,14 @@ def leaking(split: Split, identities: Ints) -> Flags:
 def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protocol:
     notes = []
     if splits := given_splits(corpus):
-        description = f"{counted(len(splits), 'fold')} of {corpus.dataset.public_name or 'the data'}"
+        description = (
+            f"{counted(len(splits), 'fold')} of {corpus.dataset.public_name or 'the data'}"
+        )
         leaks = [leaking(split, corpus.groups) for split in splits]
         leaked = len({int(i) for s, leak in zip(splits, leaks, strict=True) for i in s.train[leak]})
-        shared = f"The folds put the same audio or group on both sides, for {counted(leaked, 'clip')}."
+        shared = (
+            f"The folds put the same audio or group on both sides: {counted(leaked, 'clip')}."
+        )
         if leaked and corpus.dataset.public_name:
             notes.append(f"{shared} Official folds are used as they are.")
         elif leaked:

@@ -70,7 +70,9 @@ class _Sounds:
             pitch, formant = self.random.uniform([95, 450], [240, 1700]) * self.character
             orders = np.arange(1, 13)[:, None]
             gains = np.exp(-(((orders * pitch - formant) / 350) ** 2)) + 0.4 / orders
-            vowel: Floats = (gains * np.sin(2 * np.pi * orders * pitch * (time - time**2 / 3))).sum(0)
+            vowel: Floats = (gains * np.sin(2 * np.pi * orders * pitch * (time - time**2 / 3))).sum(
+                0
+            )
             return vowel * np.hanning(len(time))
 
         return self.events(7, 0.2, syllable)
@@ -100,7 +102,9 @@ def scene(name: str, location: int, take: int = 0, seconds: float = 5.0) -> Floa
     """`[2, samples]` at `RATE`. Takes at one location share its mix, pitch and loudness."""
     number = list(SCENES).index(name)
     place = np.random.default_rng([number, location])
-    sounds = _Sounds(np.random.default_rng([number, location, take]), seconds, place.uniform(0.75, 1.3))
+    sounds = _Sounds(
+        np.random.default_rng([number, location, take]), seconds, place.uniform(0.75, 1.3)
+    )
     stray = _INGREDIENTS[place.integers(len(_INGREDIENTS))]
     mix = 0.03 * np.stack([sounds.noise(40, 6000), sounds.noise(40, 6000)])
     for make, decibels in ({stray: -5.0} | SCENES[name]).items():

@@ -146,7 +146,9 @@ def _sheets(path: Path) -> list[list[list[str]]]:
                 for sheet in book.worksheets
             ]
     except Exception as error:  # openpyxl lets its XML and ZIP libraries' errors through.
-        raise DataError(f'"{path}" cannot be read as a workbook: {error}. Save it again.') from error
+        raise DataError(
+            f'"{path}" cannot be read as a workbook: {error}. Save it again.'
+        ) from error
 
 
 def _filled(rows: Iterable[Sequence[str]]) -> Iterator[tuple[int, list[str]]]:

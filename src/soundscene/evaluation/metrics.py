@@ -38,7 +38,9 @@ def accuracies(truth: Ints, predicted: Ints) -> Accuracies:
 
 
 def label_scores(counts: Ints, label: int) -> LabelScores:
-    right, support, claimed = map(int, (counts[label, label], counts[label].sum(), counts[:, label].sum()))
+    right, support, claimed = map(
+        int, (counts[label, label], counts[label].sum(), counts[:, label].sum())
+    )
     return {
         "precision": right / max(claimed, 1),
         "recall": right / max(support, 1),

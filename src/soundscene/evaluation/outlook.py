@@ -30,10 +30,16 @@ def outlook(examples: Examples, held_out: HeldOut) -> dict[str, Any]:
         worst = np.argsort(-shares, axis=None, kind="stable")[:MOST_CONFUSIONS]
         summary["held_out"] = {
             **metrics.accuracies(truth, predicted),
-            "interval": bootstrap.interval(truth, corpus.groups[held_out.clips], truth == predicted),
+            "interval": bootstrap.interval(
+                truth, corpus.groups[held_out.clips], truth == predicted
+            ),
             "untested": [label for number, label in enumerate(labels) if number not in recalls],
             "confusions": [
-                {"label": labels[true], "heard_as": labels[said], "share": float(shares[true, said])}
+                {
+                    "label": labels[true],
+                    "heard_as": labels[said],
+                    "share": float(shares[true, said]),
+                }
                 for true, said in zip(*np.unravel_index(worst, shares.shape), strict=True)
                 if shares[true, said] >= NOTABLE_CONFUSION
             ],

@@ -57,7 +57,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Difference:
-    """By how much `better` leads `worse` in macro accuracy, on the clips that both were tested on."""
+    """By how much `better` leads `worse` in macro accuracy, on the clips that both answered."""
 
     better: str
     worse: str
@@ -98,7 +98,9 @@ def score(outcome: Outcome) -> Result:
     return Result(
         system=outcome.system,
         **metrics.accuracies(truth, predicted),
-        interval=bootstrap.interval(truth, outcome.corpus.groups[outcome.tested], truth == predicted),
+        interval=bootstrap.interval(
+            truth, outcome.corpus.groups[outcome.tested], truth == predicted
+        ),
         log_loss=metrics.log_loss(truth, probabilities) if is_scored else None,
         calibration_error=metrics.calibration_error(truth, probabilities) if is_scored else None,
         per_class={
@@ -149,4 +151,6 @@ def _difference(first: Outcome, second: Outcome, comparisons: int) -> Difference
     truth, groups = first.truth[in_first], first.corpus.groups[shared]
     low, high = bootstrap.difference_interval(truth, groups, better, worse, comparisons)
     names = (each.system for each, _ in sides)
-    return Difference(*names, lead=abs(scores[0] - scores[1]), interval=(low, high), exceeds_noise=low > 0)
+    return Difference(
+        *names, lead=abs(scores[0] - scores[1]), interval=(low, high), exceeds_noise=low > 0
+    )

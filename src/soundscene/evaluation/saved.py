@@ -13,7 +13,7 @@ from soundscene.errors import DataError, counted, some_of
 from soundscene.evaluation.outcome import Outcome
 from soundscene.model.classifier import Model
 from soundscene.parallel.threads import map_threads
-from soundscene.progress import track
+from soundscene.progress import log, track
 
 
 def score_model(model: Model, corpus: Corpus) -> Outcome:
@@ -92,6 +92,13 @@ def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
     }
     labels = tuple(sorted({*corpus.labels, *predictions.labels}))
     strangers = sorted(set(predictions.labels) - set(corpus.labels))
+    problems = tuple(
+        f'"{name}" {fault} {counted(len(files), "file")}: {some_of(files)}. The rest was scored.'
+        for fault, files in faults.items()
+        if files
+    )
+    for problem in problems:
+        log.error("%s", problem)
     return Outcome(
         system=name,
         corpus=corpus,
@@ -102,11 +109,7 @@ def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
         has_probabilities=predictions.has_probabilities,
         method="predictions from a file",
         notes=(f"The data has no label {some_of(strangers)}.",) if strangers else (),
-        problems=tuple(
-            f'"{name}" {fault} {counted(len(files), "file")}: {some_of(files)}. The rest was scored.'
-            for fault, files in faults.items()
-            if files
-        ),
+        problems=problems,
     )
 
 

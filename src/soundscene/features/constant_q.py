@@ -49,9 +49,7 @@ class ConstantQ:
             for matrix in matrices:
                 margin = (longest - len(matrix)) // 2
                 products.append(matmul(cut[..., margin : longest - margin], matrix))
-        squares = [
-            view * view for view in from_basis(xp.concat(products[::-1], axis=-1), views)
-        ]
+        squares = [view * view for view in from_basis(xp.concat(products[::-1], axis=-1), views)]
         return [xp.sqrt(square[..., 0::2] + square[..., 1::2]) for square in squares]
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, constant, frames, is_traced, matmul, namespace
+from soundscene.arrays import Array, Floats, constant, frames, is_traced, matmul, namespace, peak
 from soundscene.features.fourier import column_bins, spectrum
 from soundscene.features.views import View, from_basis, to_basis
 
@@ -140,5 +140,5 @@ def compress(power: Array) -> Array:
 def enhance(image: Array) -> Array:
     """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image."""
     xp, axes = namespace(image), (-2, -1)
-    largest = xp.maximum(xp.max(xp.abs(image), axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
-    return xp.log((image - xp.min(image, axis=axes, keepdims=True) + ENHANCEMENT_FLOOR) / largest)
+    largest = xp.maximum(peak(xp.abs(image), axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
+    return xp.log((image + peak(-image, axis=axes, keepdims=True) + ENHANCEMENT_FLOOR) / largest)

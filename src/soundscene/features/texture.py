@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from soundscene.arrays import TINY, Array, frames, matmul, namespace
+from soundscene.arrays import TINY, Array, frames, matmul, namespace, peak
 from soundscene.features.modulation import (
     BLOCK_FRAMES,
     PERIODS,
@@ -133,7 +133,7 @@ class TextureStatistics:
         centred = onsets - xp.sum(onsets, axis=2, keepdims=True) * (1 / length)
         echo = _autocorrelation(centred, RHYTHM_LAGS[-1])
         echo = echo / (echo[:, :, :1] + 1e-6)
-        return [xp.max(echo[:, :, a:b], axis=2)[:, None, :] for a, b in pairwise(RHYTHM_LAGS)]
+        return [peak(echo[:, :, a:b], axis=2)[:, None, :] for a, b in pairwise(RHYTHM_LAGS)]
 
 
 def _autocorrelation(signals: Array, lags: int) -> Array:

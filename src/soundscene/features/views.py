@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from soundscene.arrays import Array, namespace
+from soundscene.arrays import Array, namespace, peak
 
 View = Literal["left", "right", "mid", "side"]
 VIEWS: tuple[View, ...] = get_args(View)
@@ -44,7 +44,7 @@ def from_basis(transformed: Array, views: Sequence[View] | None) -> list[Array]:
 def is_stereo(waveform: Array) -> Array:
     """`[batch]`: 1 where left and right differ, else 0."""
     xp = namespace(waveform)
-    difference = xp.max(xp.abs(_view(waveform, "side")), axis=(1, 2))
+    difference = peak(xp.abs(_view(waveform, "side")), axis=(1, 2))
     return xp.astype(difference > 0, xp.float32)
 
 

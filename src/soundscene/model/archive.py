@@ -80,6 +80,10 @@ class Results(Generic[R]):
     restore: Callable[[Any], R]
     problems: list[str] = field(default_factory=list)
 
+    def __bool__(self) -> bool:
+        """False if every file failed, in which case an existing output must stay as it is."""
+        return next(iter(self), None) is not None
+
     def __iter__(self) -> Iterator[tuple[str, R]]:
         for file in self.files:
             if "result" in (entry := self.journal.get(file.absolute())):
@@ -159,7 +163,9 @@ def _spread(
     from soundscene.parallel.cluster import map_cluster
     from soundscene.parallel.processes import WorkerDied, map_processes
 
-    for file, entry in map_cluster(job, files, scheduler) if scheduler else map_processes(job, files):
+    for file, entry in (
+        map_cluster(job, files, scheduler) if scheduler else map_processes(job, files)
+    ):
         if isinstance(entry, WorkerDied):
             entry = {"problem": f'"{file[1]}" crashed its worker. Check the file, and free memory.'}
         yield file, entry

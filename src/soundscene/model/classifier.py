@@ -70,6 +70,26 @@ class Model:
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, **state)
 
+    def info(self) -> dict[str, Any]:
+        """What `soundscene info --json` prints."""
+        facts = {
+            "format_version": self.metadata.format_version,
+            "system": self.system,
+            "labels": list(self.labels),
+            "sample_rate": self.sample_rate,
+            "channels": self.window.channels,
+            "window_seconds": self.window.seconds,
+            "unknown_threshold": self.metadata.unknown_threshold,
+            "file_bytes": len(self.content),
+            "settings": self.metadata.settings,
+            "training": self.metadata.training,
+        }
+        match self.metadata.training.get("size"):
+            case {"multiply_accumulates": int(operations)} as size:
+                per_second = round(operations / self.window.seconds)
+                return facts | size | {"multiply_accumulates_per_second": per_second}
+        return facts
+
     def save(self, path: PathLike) -> None:
         check_writable(Path(path))
         with replacing(Path(path)) as draft:
@@ -133,7 +153,10 @@ class Model:
     def prediction(
         self, probabilities: Floats, novelty: float, *, silent: bool, unknown: bool
     ) -> Prediction:
-        plain, threshold = Prediction.of(self.labels, probabilities), self.metadata.unknown_threshold
+        plain, threshold = (
+            Prediction.of(self.labels, probabilities),
+            self.metadata.unknown_threshold,
+        )
         is_unknown = unknown and threshold is not None and novelty > threshold
         return replace(
             plain,

@@ -4,17 +4,20 @@ import warnings
 from collections.abc import Callable, Mapping
 
 import ndonnx
+import numpy as np
 import onnx
 import spox
 
-from soundscene.arrays import Array
+from soundscene.arrays import Array, fits_float16
 from soundscene.audio.windows import Window
+from soundscene.files import digest
 from soundscene.model.metadata import INPUT, PROBABILITIES, Metadata
 from soundscene.version import __version__
 
 OPSET = 21
 # The version that came with opset 21. A newer one would shut out older runtimes for nothing.
 IR_VERSION = 10
+LEAST_HALVED = 8
 
 
 def embed(network: onnx.ModelProto, *inputs: Array) -> list[Array]:
@@ -46,22 +49,37 @@ def build(
 
 
 def _tidy(graph: onnx.GraphProto) -> None:
-    """Store each constant once, and drop the exporters' notes, which name the user's files."""
-    first_names: dict[bytes, str] = {}
-    renamed: dict[str, str] = {}
-    nodes = []
+    """Store each constant once and compactly, and drop notes that name the user's files."""
+    names: dict[str, str] = {}
+    stored: dict[str, str] = {}
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    steps = []
     for node in graph.node:
-        node.input[:] = [renamed.get(name, name) for name in node.input]
+        if node.op_type == "Constant" and node.attribute[0].name == "value":
+            constants[node.output[0]] = node.attribute[0].t
+        else:
+            steps.append(node)
+
+    tensors, casts = [], []
+    for name, tensor in constants.items():
+        values = onnx.numpy_helper.to_array(tensor)
+        identity = digest(values.dtype, values.shape, values.tobytes())
+        is_new = identity not in stored
+        names[name] = short = stored.setdefault(identity, f"c{len(stored)}")
+        if is_new and values.size >= LEAST_HALVED and fits_float16(values):
+            tensors.append(onnx.numpy_helper.from_array(values.astype(np.float16), f"{short}h"))
+            casts.append(onnx.helper.make_node("Cast", [f"{short}h"], [short], to=tensor.data_type))
+        elif is_new:
+            tensors.append(onnx.numpy_helper.from_array(values, short))
+
+    public = {"", *(each.name for each in (*graph.input, *graph.output))}
+    for node in steps:
+        if any(attribute.type == onnx.AttributeProto.GRAPH for attribute in node.attribute):
+            raise NotImplementedError(f"{node.op_type} has a subgraph, whose names are not tidied")
         for note in ("name", "doc_string", "metadata_props"):
             node.ClearField(note)
-        if node.op_type != "Constant" or node.attribute[0].name != "value":
-            nodes.append(node)
-            continue
-        tensor, name = node.attribute[0].t, node.output[0]
-        tensor = onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor))
-        renamed[name] = first_names.setdefault(tensor.SerializeToString(), name)
-        if renamed[name] == name:
-            tensor.name = name
-            graph.initializer.append(tensor)
-    del graph.node[:], graph.value_info[:]
-    graph.node.extend(nodes)
+        for edges in (node.input, node.output):
+            edges[:] = [n if n in public else names.setdefault(n, f"v{len(names)}") for n in edges]
+    del graph.node[:], graph.value_info[:], graph.initializer[:]
+    graph.node.extend([*casts, *steps])
+    graph.initializer.extend(tensors)

@@ -23,10 +23,11 @@ class Metadata:
     training: dict[str, Any] = field(default_factory=dict)
     clip_hashes: tuple[str, ...] = ()
     unknown_threshold: float | None = None
+    format_version: int = FORMAT_VERSION
 
     def to_properties(self) -> dict[str, str]:
         properties = {
-            "format_version": str(FORMAT_VERSION),
+            "format_version": str(self.format_version),
             "soundscene_version": __version__,
             "system": self.system,
             "labels": json.dumps(self.labels),
@@ -54,6 +55,7 @@ class Metadata:
                 )
             threshold = properties.get("unknown_threshold")
             metadata = cls(
+                format_version=version,
                 system=properties["system"],
                 labels=_texts(properties["labels"]),
                 sample_rate=int(properties["sample_rate"]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from soundscene.arrays import Floats
 
@@ -20,6 +21,10 @@ class Prediction:
         best = int(probabilities.argmax())
         shares = dict(zip(labels, probabilities.tolist(), strict=True))
         return cls(labels[best], float(probabilities[best]), shares)
+
+    def as_record(self) -> dict[str, Any]:
+        """The fields of the JSON Lines outputs."""
+        return {name: getattr(self, name) for name in ("label", "confidence", "probabilities")}
 
     @property
     def most_probable(self) -> str:

@@ -37,7 +37,7 @@ def draw_reliability(axes: Axes, outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         confidence, accuracy, sizes = reliability(outcome.truth, outcome.probabilities)
         (line,) = axes.plot(confidence, accuracy, linewidth=1, label=f" {caption(outcome.system)}")
-        axes.scatter(confidence, accuracy, s=8 + 300 * sizes / sizes.sum(), c=line.get_color())
+        axes.scatter(confidence, accuracy, s=8 + 300 * sizes / sizes.sum(), color=line.get_color())
     axes.set(xlabel="confidence", ylabel="share right", xlim=(0, 1.05), ylim=(-0.03, 1.05))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -11,9 +11,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from soundscene.data.clips import SILENCE, UNKNOWN
-from soundscene.errors import UsageError
+from soundscene.errors import UsageError, printable
 from soundscene.files import check_writable, replacing
-from soundscene.outputs.text import printable
 
 FORMATS = (".png", ".svg", ".pdf")
 _STYLE = {

@@ -3,12 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import PurePath
-from typing import Any, Literal, TextIO
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Literal, TextIO
 
-from soundscene.evaluation.outcome import Outcome
+from soundscene.files import replacing_text, safe_name
 from soundscene.model.prediction import Prediction
 from soundscene.outputs.text import Number, write_aligned, write_delimited
+
+if TYPE_CHECKING:
+    from soundscene.evaluation.outcome import Outcome
 
 Format = Literal["table", "csv", "jsonl", "dcase2017", "dcase2020"]
 BY_SUFFIX: dict[str, Format] = {
@@ -20,15 +23,6 @@ BY_SUFFIX: dict[str, Format] = {
 Row = tuple[str, Prediction]
 
 
-def as_record(file: str, prediction: Prediction) -> dict[str, Any]:
-    return {
-        "file": file,
-        "label": prediction.label,
-        "confidence": prediction.confidence,
-        "probabilities": prediction.probabilities,
-    }
-
-
 def write_predictions(
     stream: TextIO, form: Format, labels: Sequence[str], rows: Iterable[Row]
 ) -> None:
@@ -36,7 +30,7 @@ def write_predictions(
         return [Number.of(prediction.probabilities[label], ".7g") for label in labels]
 
     if form == "jsonl":
-        stream.writelines(json.dumps(as_record(*row)) + "\n" for row in rows)
+        stream.writelines(json.dumps({"file": file, **p.as_record()}) + "\n" for file, p in rows)
     elif form == "table":
         cells = ([file, p.label, Number.of(p.confidence, ".0%")] for file, p in rows)
         write_aligned(stream, ["file", "label", "confidence"], cells)
@@ -58,9 +52,17 @@ def _dataset_name(file: str) -> str:
     return "/".join(parts[starts[-1] :]) if starts else PurePath(file).as_posix()
 
 
-def outcome_rows(outcome: Outcome, fold: str | None = None) -> Iterator[Row]:
+def outcome_rows(outcome: "Outcome", fold: str | None = None) -> Iterator[Row]:
     """The tested clips in the order of the data."""
     for row in outcome.tested.argsort():
         if fold in (None, outcome.folds[row]):
             name = outcome.corpus.clips[outcome.tested[row]].key
             yield name, Prediction.of(outcome.labels, outcome.probabilities[row])
+
+
+def save_outcomes(path: Path, form: Format, outcomes: Sequence["Outcome"]) -> None:
+    """With several outcomes, each file's name ends in its system's."""
+    for outcome in outcomes:
+        ending = f"-{safe_name(outcome.system)}" if len(outcomes) > 1 else ""
+        with replacing_text(path.with_stem(path.stem + ending)) as stream:
+            write_predictions(stream, form, outcome.labels, outcome_rows(outcome))

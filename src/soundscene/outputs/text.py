@@ -1,7 +1,6 @@
 """What the text formats share."""
 
 import csv
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,32 +9,24 @@ from pathlib import Path
 from typing import TextIO, TypeVar
 
 from soundscene.data.tables import as_cell
-from soundscene.errors import UsageError
-from soundscene.files import check_writable, replacing_text
+from soundscene.errors import UsageError, printable
+from soundscene.files import replacing_text
 
 F = TypeVar("F", bound=str)
 
 ROWS_THAT_SET_WIDTHS = 1000
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-
-
-def printable(text: str) -> str:
-    """On one line, and unable to command a terminal."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def choose_format(chosen: F | None, output: Path | None, by_suffix: Mapping[str, F], usual: F) -> F:
-    """Also checks now, before the long work, that the output can be written."""
-    if output is not None:
-        check_writable(output)
     if chosen or output is None:
         return chosen or usual
-    if (suffix := output.suffix.lower()) not in by_suffix:
-        raise UsageError(
-            f'the name "{output}" does not tell the format. '
-            f"End it in {' or '.join(by_suffix)}, or give --format."
-        )
-    return by_suffix[suffix]
+    for suffix, form in by_suffix.items():
+        if output.name.lower().endswith(suffix):
+            return form
+    raise UsageError(
+        f'the name "{output}" does not tell the format. '
+        f"End it in {' or '.join(by_suffix)}, or give --format."
+    )
 
 
 @contextmanager

@@ -17,7 +17,7 @@ TASKS_PER_THREAD = 4
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Any]:
+def _connected(address: str) -> Iterator[Any]:
     require_extra("cluster", "--scheduler")
     from distributed import Client
 
@@ -32,6 +32,11 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
+def check_cluster(address: str) -> None:
+    with _connected(address):
+        pass
+
+
 def _hold(function: Callable[[T], R]) -> Callable[[T], R]:
     return function
 
@@ -44,7 +49,7 @@ def map_cluster(
     function: Callable[[T], R], items: Sequence[T], address: str
 ) -> Iterator[tuple[T, R | WorkerDied]]:
     """Each item with its result, as they finish. Dask redoes the work of a worker that is lost."""
-    with connected(address) as client:
+    with _connected(address) as client:
         from distributed import KilledWorker, as_completed
 
         if not (threads := sum(client.nthreads().values())):

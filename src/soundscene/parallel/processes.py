@@ -69,7 +69,9 @@ def map_processes(
             while idle and (waiting or suspects):
                 is_retry = bool(suspects)
                 share = min(size, -(-len(waiting) // cores()))
-                chunk = [suspects.popleft()] if is_retry else [waiting.popleft() for _ in range(share)]
+                chunk = (
+                    [suspects.popleft()] if is_retry else [waiting.popleft() for _ in range(share)]
+                )
                 worker = idle.pop()
                 busy[_submit(worker, chunk)] = worker, chunk, is_retry
             # The caller gets its results only now that every worker has work again.

@@ -58,7 +58,7 @@ def reproduce(
     )
     own, others = estimate_seconds(study, plan.variants(system))
     log.info(
-        "Estimated cost: %s for %s, and at most %s for %s. Finished networks are not trained again.",
+        "Estimated cost: %s for %s, and at most %s for %s. Finished networks are reused.",
         *(spoken_duration(own), paper, spoken_duration(others), plan.baseline),
     )
     if estimate_only:

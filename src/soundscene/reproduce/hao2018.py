@@ -74,7 +74,9 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
     both = {"dcase2018": study.result(study.baseline, "dcase2018").outcome, "hao2018": fused}
     write_up.add_table("Table 4: the fused system and the baseline", _by_class(both, labels), paper)
     by_rule = {
-        str(rule): study.result(replace(study.system, fusion=rule), f"hao2018 {rule}").macro_accuracy
+        str(rule): study.result(
+            replace(study.system, fusion=rule), f"hao2018 {rule}"
+        ).macro_accuracy
         for rule in RULES
     }
     write_up.add_table("The fusion rules", {"macro accuracy": by_rule})

@@ -10,7 +10,7 @@ from soundscene.data.corpus import Corpus
 from soundscene.data.splits import Protocol, Split
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import Result, score
-from soundscene.files import make_folder, replacing_text
+from soundscene.files import make_folder, replacing_text, safe_name
 from soundscene.model.archive import classify_files
 from soundscene.model.classifier import Model, load
 from soundscene.model.prediction import Prediction
@@ -62,13 +62,13 @@ class Study:
 
         outcome = cross_validate(system, self.prepared(system), self.protocol, self.run, keep_model)
         for split in self.protocol.splits:
-            file = f"predictions/{_file_name(f'{name}-fold{split.name}')}.csv"
+            file = f"predictions/{safe_name(f'{name}-fold{split.name}')}.csv"
             self._write(file, "csv", list(outcome_rows(outcome, split.name)))
         self._results[system] = score(outcome)
         return self._results[system]
 
     def model_path(self, system: NeuralSystem, name: str) -> Path:
-        return make_folder(self.folder / "models") / f"{system.name}-{_file_name(name)}.onnx"
+        return make_folder(self.folder / "models") / f"{system.name}-{safe_name(name)}.onnx"
 
     def train_on_everything(self) -> Path:
         prepared = self.prepared(self.system)
@@ -99,7 +99,3 @@ class Study:
         make_folder(path.parent)
         with replacing_text(path) as stream:
             write_predictions(stream, form, self.corpus.labels, rows)
-
-
-def _file_name(text: str) -> str:
-    return "".join(letter if letter.isalnum() or letter in ".-" else "_" for letter in text)

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from soundscene.errors import printable
 from soundscene.files import write_text
-from soundscene.outputs.text import printable
 from soundscene.reproduce.study import Study
 from soundscene.training.neural import NeuralSystem
 from soundscene.training.settings import shown

@@ -45,7 +45,9 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
         for name, system in systems.items()
     }
     paper = dict(zip(systems, [*ALPHAS.values(), SEPARATE], strict=True))
-    write_up.add_table("Table 1: the influence of α, on mid", {"accuracy": scores}, {"accuracy": paper})
+    write_up.add_table(
+        "Table 1: the influence of α, on mid", {"accuracy": scores}, {"accuracy": paper}
+    )
 
     by_views = {
         name: study.result(study.system.configured({"views": views}), f"xu2017 {name}")
@@ -56,7 +58,11 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
         write_up.notes.append(f"Only these views were trained: {', '.join(study.voters)}.")
     write_up.add_table(
         "Table 2: views and their fusion",
-        {"accuracy": {k: _mean_accuracy(by_views[k]) if k in by_views else None for k in VIEW_SETS}},
+        {
+            "accuracy": {
+                k: _mean_accuracy(by_views[k]) if k in by_views else None for k in VIEW_SETS
+            }
+        },
         {"accuracy": {name: score for name, (_, score) in VIEW_SETS.items()}},
     )
 
@@ -104,7 +110,9 @@ PAPER = Paper(
     dataset=TUT_2017,
     baseline="dcase2017",
     variants=lambda system: [
-        each for each in _table_1_systems(system).values() if replace(system, views=("mid",)) != each
+        each
+        for each in _table_1_systems(system).values()
+        if replace(system, views=("mid",)) != each
     ],
     conduct=_conduct,
 )

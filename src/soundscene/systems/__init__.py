@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 
 from soundscene.errors import UsageError, did_you_mean
+from soundscene.systems.compact import Compact
 from soundscene.systems.dcase2017 import Dcase2017
 from soundscene.systems.dcase2018 import Dcase2018
+from soundscene.systems.ensemble import Ensemble
 from soundscene.systems.hao2018 import Hao2018
+from soundscene.systems.pretrained import Pretrained
 from soundscene.systems.texture import Texture
 from soundscene.systems.xu2017 import Xu2017
 from soundscene.training.system import System
 
 DEFAULT_SYSTEM = "texture"
 SYSTEMS: dict[str, System] = {
-    system.name: system for system in (Texture(), Xu2017(), Hao2018(), Dcase2017(), Dcase2018())
+    kind.name: kind()
+    for kind in (Texture, Pretrained, Ensemble, Compact, Xu2017, Hao2018, Dcase2017, Dcase2018)
 }
 
 

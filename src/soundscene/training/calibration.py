@@ -42,7 +42,9 @@ class HeldOut:
     def probabilities(self, temperature: float = 1.0) -> Floats:
         """`[clips, labels]`, in the order of `clips`."""
         pairs = zip(self.rehearsals, self.scores, strict=True)
-        return np.concatenate([r.test.by_clip(temper(s.probabilities, temperature)) for r, s in pairs])
+        return np.concatenate(
+            [r.test.by_clip(temper(s.probabilities, temperature)) for r, s in pairs]
+        )
 
     def temperature(self) -> float:
         return best_temperature(self.probabilities, self.truth)[0] if self.is_enough else 1.0
@@ -69,7 +71,9 @@ def balanced_weights(targets: Ints) -> Floats:
     return shares
 
 
-def best_temperature(probabilities_at: Callable[[float], Floats], truth: Ints) -> tuple[float, float]:
+def best_temperature(
+    probabilities_at: Callable[[float], Floats], truth: Ints
+) -> tuple[float, float]:
     """The temperature with the least log loss, each label counting equally, and that loss."""
     from scipy.optimize import minimize_scalar
 

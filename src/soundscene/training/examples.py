@@ -49,7 +49,9 @@ class Examples:
 
     def where(self, chosen: Flags) -> "Examples":
         store = self.store
-        some = FeatureStore(store.arrays, store.order[chosen], store.clip[chosen], store.copy[chosen])
+        some = FeatureStore(
+            store.arrays, store.order[chosen], store.clip[chosen], store.copy[chosen]
+        )
         return Examples(self.corpus, some)
 
     def originals(self) -> "Examples":

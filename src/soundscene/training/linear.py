@@ -29,14 +29,23 @@ class LinearSystem(System):
     altered_copies: int = default(1, System, "altered_copies")
     shrinkage: float = setting(0.0, "Regularisation; 0 chooses it inside the training data.")
 
+    @property
+    def tries_every_fold(self) -> bool:
+        return True
+
     def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
         def fit_each(some: Examples, shrinkages: tuple[float, ...]) -> list[Discriminant]:
-            return fit_discriminants(some.values(VECTOR), some.targets, some.label_count, shrinkages)
+            return fit_discriminants(
+                some.values(VECTOR), some.targets, some.label_count, shrinkages
+            )
 
         candidates = (self.shrinkage,) if self.shrinkage else SHRINKAGES
         sides = [examples.sides(split) for split in examples.inner_splits(run.seed)]
         by_split = [
-            [Rehearsal(partial(_classify, each), train, test) for each in fit_each(train, candidates)]
+            [
+                Rehearsal(partial(_classify, each), train, test)
+                for each in fit_each(train, candidates)
+            ]
             for train, test in track(sides, f"Training {self.name}", len(sides))
         ]
         trials = [HeldOut([row[index] for row in by_split]) for index in range(len(candidates))]

@@ -79,7 +79,7 @@ def train(
         trainer.run(items, validation)
     except torch.OutOfMemoryError as error:
         raise SoundsceneError(
-            f"the device ran out of memory. Try --set batch_size={max(schedule.batch_size // 2, 2)}."
+            f"the device is out of memory. Try --set batch_size={max(schedule.batch_size // 2, 2)}."
         ) from error
     network.cpu().eval()
     return Curve(job.name, trainer.progress.training, trainer.progress.validation)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.utils.flop_counter import FlopCounterMode
 
-from soundscene.arrays import Array, is_traced
+from soundscene.arrays import Array, fits_float16, is_traced
 from soundscene.model.graph import OPSET, embed
 from soundscene.training.devices import choose_device
 from soundscene.training.system import Size
@@ -79,10 +79,11 @@ class Frozen:
     def size(self) -> Size:
         with torch.no_grad(), FlopCounterMode(display=False) as counter:
             self.module(torch.zeros(1, *self.shape, device=self.device))
-        stored = [each for each in self.module.state_dict().values() if each.is_floating_point()]
+        tensors = self.module.state_dict().values()
+        stored = [each.cpu().numpy() for each in tensors if each.is_floating_point()]
         return Size(
-            sum(each.numel() for each in stored),
-            sum(each.nbytes for each in stored),
+            sum(each.size for each in stored),
+            sum(each.size * (2 if fits_float16(each) else 4) for each in stored),
             counter.get_total_flops() // 2,
         )
 

@@ -97,10 +97,6 @@ class NeuralSystem(System):
         return any(_VIEW_OF[voter] != "mid" for voter in self.views)
 
     @property
-    def validates(self) -> bool:
-        return self._validation_share > 0
-
-    @property
     def _validation_share(self) -> float:
         return self.validation or (0.1 if self.fusion == "weighted" else 0.0)
 
@@ -111,11 +107,9 @@ class NeuralSystem(System):
         choose_device(run.device)
 
     def voters(self, form: Input) -> tuple[Voter, ...]:
-        if form.window.channels == 2:
-            return self.views
-        return ("mid",)
+        return self.views if form.window.channels == 2 else ("mid",)
 
-    def front_end(self, form: Input) -> FrontEnd:
+    def front_end(self, form: Input, run: Run) -> FrontEnd:
         views = tuple(dict.fromkeys(_VIEW_OF[voter] for voter in self.voters(form)))
         spectrogram = self.spectrogram(form)
 
@@ -149,7 +143,9 @@ class NeuralSystem(System):
         ]
         return Fit(fits[0].classifier, rehearsals, fits[0].size, fits[0].curves)
 
-    def _fit_views(self, train: Examples, validation: Examples | None, form: Input, run: Run) -> Fit:
+    def _fit_views(
+        self, train: Examples, validation: Examples | None, form: Input, run: Run
+    ) -> Fit:
         # The side network neither trains on a mono clip nor votes on it.
         voters = [
             voter

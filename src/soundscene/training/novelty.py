@@ -53,7 +53,9 @@ def fit_novelty(classifier: Classifier, trained_on: Examples, held_out: HeldOut)
     spread = (distances - usual[nearest]).std(axis=0) + 1e-3
     novelty = Novelty(final, usual, np.array(DISTANCE_WEIGHTS) / spread)
     scores = novelty.of_distances(nearest, distances)
-    return replace(novelty, threshold=float(np.quantile(scores, 1 - MEMBERS_LOST, method="weibull")))
+    return replace(
+        novelty, threshold=float(np.quantile(scores, 1 - MEMBERS_LOST, method="weibull"))
+    )
 
 
 def _discriminant(classifier: Classifier, examples: Examples) -> Discriminant:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event, Lock
 from typing import IO
@@ -13,7 +13,10 @@ from soundscene.arrays import Array, Floats, Ints
 from soundscene.audio.windows import Window, cover, is_silent
 from soundscene.data.clips import Clip
 from soundscene.data.corpus import Corpus
+from soundscene.errors import AudioError
 from soundscene.files import cache_folder, writing
+from soundscene.parallel.cluster import map_cluster
+from soundscene.parallel.processes import WorkerDied
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
 from soundscene.training.alterations import altered
@@ -22,6 +25,7 @@ Features = Mapping[str, Array]
 FrontEnd = Callable[[Array], Features]
 # Which copy of the clip the windows are (0 is the original), and their features.
 Batch = tuple[int, Features]
+_Job = tuple[int, Clip, str]
 
 
 @dataclass(frozen=True)
@@ -93,14 +97,26 @@ class _Writer:
         return FeatureStore(arrays, order, clip[order], copy[order])
 
 
-def compute_features(corpus: Corpus, extractor: Extractor) -> FeatureStore:
+def compute_features(corpus: Corpus, extractor: Extractor, scheduler: str | None) -> FeatureStore:
     writer = _Writer(cache_folder("features"))
-    jobs = [(clip, facts.digest) for clip, facts in zip(corpus.clips, corpus.facts, strict=True)]
-    done = map_threads(
-        lambda index: writer.add(index, extractor.batches(*jobs[index])),
-        range(len(jobs)),
-        stop=writer.stop,
-    )
+    jobs = [
+        (index, replace(clip, path=clip.path.absolute()), facts.digest)
+        for index, (clip, facts) in enumerate(zip(corpus.clips, corpus.facts, strict=True))
+    ]
+
+    def store_here(job: _Job) -> None:
+        writer.add(job[0], extractor.batches(*job[1:]))
+
+    def store_remote(finished: tuple[_Job, list[Batch] | WorkerDied]) -> None:
+        (index, clip, _), batches = finished
+        if isinstance(batches, WorkerDied):
+            raise AudioError(f'"{clip.name}" crashed its worker. Give the workers more memory.')
+        writer.add(index, batches)
+
+    done: Iterator[None] = map_threads(store_here, jobs, stop=writer.stop)
+    if scheduler:
+        remote = map_cluster(lambda job: list(extractor.batches(*job[1:])), jobs, scheduler)
+        done = map(store_remote, remote)
     for _ in track(done, "Computing features", len(jobs)):
         pass
     return writer.finish()

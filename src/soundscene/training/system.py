@@ -52,7 +52,9 @@ class Size:
     multiply_accumulates: int = 0
 
     def __add__(self, other: "Size") -> "Size":
-        return Size(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Size(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 @dataclass
@@ -80,6 +82,7 @@ class Run:
     seed: int = 0
     device: str = "auto"
     calibrate: bool = True
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
@@ -113,7 +116,7 @@ class System(ABC):
     unknown: bool = setting(True, "Answer (unknown) for sounds unlike the training data.")
 
     @abstractmethod
-    def front_end(self, form: Input) -> FrontEnd:
+    def front_end(self, form: Input, run: Run) -> FrontEnd:
         """A function from `[batch, channels, samples]` to features, on the array API."""
 
     @abstractmethod
@@ -125,9 +128,14 @@ class System(ABC):
         return False
 
     @property
-    def validates(self) -> bool:
-        """Whether it sets validation groups aside, rather than train once for each inner fold."""
+    def tries_every_fold(self) -> bool:
+        """Whether it is cheap enough to rehearse on every inner fold."""
         return False
+
+    @property
+    def fixed_rate(self) -> int | None:
+        """The only sample rate that its front end can be built for, if there is just one."""
+        return None
 
     def check(self, run: Run) -> None:
         """Refuse now whatever would fail after the long work."""

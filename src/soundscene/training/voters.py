@@ -23,12 +23,13 @@ class Vote:
 
     def __call__(self, features: Features) -> Scores:
         scores = {name: voter(features) for name, voter in self.voters.items()}
-        if len(scores) == 1:
+        # A lone side network still needs the rule, which answers for it where it abstains.
+        if list(scores) != ["side"] and len(scores) == 1:
             return scores[self.lead]
         each = {name: score.probabilities for name, score in scores.items()}
         xp = namespace(each[self.lead])
         stacked = xp.stack(list(each.values()), axis=1)
-        fused = fuse(stacked, self.rule, weights=self.weights, present=xp.sum(stacked, axis=-1))
+        fused = fuse(stacked, self.rule, self.weights)
         return Scores(fused, scores[self.lead].embedding, each)
 
 

@@ -9,7 +9,7 @@ from soundscene.features.views import mono
 from soundscene.training.linear import VECTOR, LinearSystem
 from soundscene.training.settings import setting
 from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import Input
+from soundscene.training.system import Input, Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Texture(LinearSystem):
         7400.0, "Where the bands end. For insects, raise it and sample_rate.", least=1000
     )
 
-    def front_end(self, form: Input) -> FrontEnd:
+    def front_end(self, form: Input, run: Run) -> FrontEnd:
         rate = form.window.sample_rate
         mel = Mel(
             sample_rate=rate,

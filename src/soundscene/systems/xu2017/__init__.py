@@ -52,7 +52,9 @@ class Xu2017(NeuralSystem):
         cqt = ConstantQ(sample_rate=rate, hop=64 * round(HOP_SECONDS * rate / 64))
         if self.compression == "linear":
             return cqt
-        return lambda waveform, views: [logarithm(view, MAGNITUDE_FLOOR) for view in cqt(waveform, views)]
+        return lambda waveform, views: [
+            logarithm(view, MAGNITUDE_FLOOR) for view in cqt(waveform, views)
+        ]
 
     def train_network(
         self, items: Items, validation: Items | None, job: "Job"

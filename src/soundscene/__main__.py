@@ -1,0 +1,3 @@
+from soundscene.cli import main
+
+main()

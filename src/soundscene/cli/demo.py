@@ -1,0 +1,73 @@
+"""The whole product in one command, on generated audio."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from soundscene.cli import learn, use
+from soundscene.cli import options as shared
+from soundscene.errors import OutputError
+from soundscene.files import make_folder, write_text
+
+LOCATIONS, TAKES = 6, 3
+_NEXT_STEPS = """
+Open {report} in a browser to see and hear the mistakes.
+
+To do the same with your own recordings, put them in one folder for each label, and run:
+
+    soundscene check my-recordings/
+    soundscene train my-recordings/ -o my-model.onnx
+    soundscene evaluate my-recordings/ --report my-report.html
+    soundscene classify my-model.onnx new-recordings/
+    soundscene timeline my-model.onnx long-recording.wav --plot timeline.png"""
+
+
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it all.")] = Path(
+        "soundscene-demo"
+    ),
+    system: Annotated[str, Option(metavar="NAME", help="See soundscene info.")] = "texture",
+    settings: shared.Settings = None,
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Generate scenes, then train, evaluate and classify. Start here.
+
+    Example: soundscene demo
+    """
+    from soundscene.audio.encode import write_audio
+    from soundscene.data.synthetic import RATE, SCENES, scene, write_scenes
+    from soundscene.systems import configure
+    from soundscene.training.system import Run
+
+    configure([system], shared.parse_settings(settings))[0].check(Run(seed=seed, device=device))
+    scenes, new, model, report = (
+        folder / n for n in ("scenes", "new", "model.onnx", "report.html")
+    )
+    marker = folder / ".soundscene-demo"
+    if not marker.exists() and any(path.exists() for path in (scenes, new, model, report)):
+        raise OutputError(f'"{folder}" has files that the demo would replace. Name a new folder.')
+    make_folder(new)
+    write_text(marker, "")
+
+    print(
+        f"Generating {len(SCENES)} scenes, each at {LOCATIONS} locations, in {scenes}", flush=True
+    )
+    write_scenes(scenes, LOCATIONS, TAKES)
+    for name in SCENES:
+        write_audio(new / f"{name}.wav", scene(name, location=LOCATIONS), RATE)
+    chosen = [] if system == "texture" else ["--system", system]
+    _announce("train", scenes, "-o", model, *chosen)
+    learn.train(scenes, model, system, settings, seed=seed, device=device)
+    _announce("evaluate", scenes, "--report", report, *chosen)
+    learn.evaluate(scenes, [system], report=report, settings=settings, seed=seed, device=device)
+    _announce("classify", model, new)
+    use.classify(model, [new])
+    print(_NEXT_STEPS.format(report=report))
+
+
+def _announce(*words: object) -> None:
+    print(f"\n$ soundscene {shlex.join(map(str, words))}", flush=True)

@@ -1,0 +1,156 @@
+"""Commands on labelled data."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from soundscene.cli import options as shared
+from soundscene.progress import log
+
+
+def check(
+    data: shared.Data,
+    as_json: shared.Json = False,
+    group_by: shared.GroupBy = "auto",
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+) -> None:
+    """Find faults in your data: duplicates, leaks, broken files and wrong labels.
+
+    Example: soundscene check recordings/
+    """
+    from soundscene import api
+    from soundscene.outputs.scores import write_findings
+
+    findings = api.check(data, group_by=group_by, seed=seed)
+    if as_json:
+        print(json.dumps({"findings": [asdict(each) for each in findings]}, indent=2))
+    else:
+        write_findings(sys.stdout, findings)
+    shared.finish([each for each in findings if each.kind == "unreadable"])
+
+
+def train(
+    data: shared.Data,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="MODEL.onnx", help="The model file to write.")
+    ],
+    system: Annotated[str, Option(metavar="NAME", help="See soundscene info.")] = "texture",
+    settings: shared.Settings = None,
+    group_by: shared.GroupBy = "auto",
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    scheduler: shared.Scheduler = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Train a model on labelled recordings.
+
+    Example: soundscene train recordings/ -o scenes.onnx
+    """
+    from soundscene import api
+    from soundscene.outputs.descriptions import write_outlook
+
+    shared.check_output(output, [data])
+    model = api.train(
+        data,
+        system,
+        seed=seed,
+        device=device,
+        group_by=group_by,
+        scheduler=scheduler,
+        **shared.parse_settings(settings),
+    )
+    model.save(output)
+    log.info('Saved "%s" (%.1f MB).', output, len(model.content) / 1e6)
+    write_outlook(sys.stdout, model)
+    shared.finish(model.problems)
+
+
+def evaluate(
+    data: shared.Data,
+    systems: Annotated[
+        list[str] | None, Option("--system", metavar="NAME", help="Cross-validate this system.")
+    ] = None,
+    models: Annotated[
+        list[Path] | None, Option("--model", metavar="MODEL", help="Test this saved model.")
+    ] = None,
+    predictions: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Score these predictions.")
+    ] = None,
+    as_json: shared.Json = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page.")] = None,
+    save_predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each tested clip's prediction.")
+    ] = None,
+    folds: Annotated[int, Option(min=2, metavar="N", help="If the data has no folds.")] = 5,
+    settings: shared.Settings = None,
+    group_by: shared.GroupBy = "auto",
+    seed: shared.Seed = 0,
+    device: shared.Device = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Score systems, models or predictions on recordings that they have not heard.
+
+    Repeat --system, --model and --predictions to compare several.
+
+    Example: soundscene evaluate recordings/ --report report.html
+    """
+    from soundscene import api
+    from soundscene.outputs.predictions import BY_SUFFIX, save_outcomes
+    from soundscene.outputs.scores import write_comparison
+    from soundscene.outputs.text import choose_format
+
+    for output in (report, save_predictions):
+        shared.check_output(output, [data, *(models or []), *(predictions or [])])
+    form = choose_format(None, save_predictions, BY_SUFFIX, "csv")
+    comparison = api.compare(
+        data,
+        systems or [],
+        models=models or [],
+        predictions=predictions or [],
+        folds=folds,
+        seed=seed,
+        device=device,
+        group_by=group_by,
+        **shared.parse_settings(settings),
+    )
+    if as_json:
+        print(json.dumps(comparison.to_dict(), indent=2))
+    else:
+        write_comparison(sys.stdout, comparison)
+    if save_predictions:
+        save_outcomes(save_predictions, form, [result.outcome for result in comparison.results])
+    if report:
+        from soundscene.outputs.report import write_report
+
+        write_report(report, comparison)
+    shared.finish([problem for result in comparison.results for problem in result.problems])
+
+
+def info(
+    subject: Annotated[
+        str | None, Argument(metavar="[MODEL|SYSTEM]", help="A model file, or a system's name.")
+    ] = None,
+    as_json: shared.Json = False,
+    threads: shared.Threads = None,
+) -> None:
+    """List the systems, or describe one system's settings or a model file.
+
+    Example: soundscene info xu2017
+    """
+    from soundscene.outputs import descriptions
+
+    if subject is None:
+        description = descriptions.of_systems()
+    elif Path(subject).is_file() or Path(subject).suffix or len(Path(subject).parts) > 1:
+        description = descriptions.of_model(Path(subject))
+    else:
+        description = descriptions.of_system(subject)
+    if as_json:
+        print(json.dumps(description.facts, indent=2))
+    else:
+        description.write(sys.stdout)

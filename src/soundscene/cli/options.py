@@ -1,0 +1,85 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable, Sized
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from soundscene.errors import UsageError
+from soundscene.files import check_writable
+from soundscene.parallel.threads import limit_threads
+
+
+def _limit(count: int | None) -> None:
+    if count is not None:
+        limit_threads(count)
+
+
+Threads = Annotated[
+    int | None, Option(min=1, metavar="N", callback=_limit, help="Use at most this many cores.")
+]
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA", help="A folder with a subfolder for each label, a manifest, or a dataset."
+    ),
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, from train.")]
+Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write here. The extension sets the format."),
+]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting, as KEY or SYSTEM.KEY. See info SYSTEM."),
+]
+Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
+Device = Annotated[str, Option(metavar="NAME", help="For networks: auto, cpu, cuda or mps.")]
+GroupBy = Annotated[
+    str,
+    Option(metavar="HOW", help="What no split may divide: auto, file, folder, none or a column."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Unknown = Annotated[bool, Option(help="Answer (unknown) for sounds unlike the training data.")]
+Hop = Annotated[
+    float | None, Option(metavar="SECONDS", help="Between windows.", show_default="half a window")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the files out on this Dask cluster.")
+]
+
+# The calls take these beside the settings, so a setting must not be mistaken for one.
+_NOT_SETTINGS = frozenset(
+    "data system systems model models predictions folds seed device group_by scheduler".split()
+)
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, str]:
+    values = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals or not (key := key.strip().lower().replace("-", "_")):
+            raise UsageError(f'--set takes KEY=VALUE, as in --set alpha=0.5, not "{pair}".')
+        if key in _NOT_SETTINGS:
+            raise UsageError(f'"{key}" is no setting of a system. See --help for the options.')
+        values[key] = value
+    return values
+
+
+def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
+    """Fail before the long work if `output` cannot be written, or would replace an input."""
+    if output is None:
+        return
+    check_writable(output)
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise UsageError(f'"{output}" is also an input, and would be lost. Choose another name.')
+
+
+def finish(problems: Sized) -> None:
+    """What could be done is done, but the status tells of the input that was left out."""
+    if len(problems):
+        raise typer.Exit(1)

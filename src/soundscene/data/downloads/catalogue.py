@@ -1,0 +1,51 @@
+"""The public datasets that can be downloaded."""
+
+import csv
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import groupby
+
+ZENODO = "https://zenodo.org"
+ESC50_COMMIT = "33c8ce9eb2cf0b1c2f8bcf322eb349b6be34dbb6"
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Without `md5`, `bytes` is an estimate."""
+
+    file: str
+    url: str
+    bytes: int
+    md5: str | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    licence: str
+    archives: tuple[Archive, ...]
+
+    @property
+    def bytes(self) -> int:
+        return sum(archive.bytes for archive in self.archives)
+
+
+def catalogue() -> dict[str, Offer]:
+    listing = files(__package__).joinpath("archives.tsv").read_text(encoding="utf-8")
+    offers = {}
+    for (name, record), rows in groupby(
+        csv.DictReader(listing.splitlines(), delimiter="\t"),
+        lambda row: (row["name"], row["record"]),
+    ):
+        page = f"{ZENODO}/records/{record}"
+        archives = tuple(
+            Archive(r["file"], f"{page}/files/{r['file']}?download=1", int(r["bytes"]), r["md5"])
+            for r in rows
+        )
+        licence = f"non-commercial use only, by Tampere University's terms at {page}"
+        offers[name] = Offer(archives[0].file.partition(".")[0], licence, archives)
+    # GitHub packs the archive anew for each request, so it has no lasting size or checksum.
+    # The commit fixes the content, and unpacking checks each file's CRC.
+    url = f"https://github.com/karolpiczak/ESC-50/archive/{ESC50_COMMIT}.zip"
+    archive = Archive("ESC-50.zip", url, 650_000_000, None)
+    return offers | {"esc50": Offer("ESC-50", "CC BY-NC 3.0, by Karol J. Piczak", (archive,))}

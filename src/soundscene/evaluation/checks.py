@@ -1,0 +1,190 @@
+"""Faults in labelled data, each with what to do about it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from soundscene.data.corpus import Corpus
+from soundscene.data.facts import Facts
+from soundscene.data.splits import (
+    FOLDS,
+    Protocol,
+    given_splits,
+    grouped_splits,
+    groups_per_label,
+    leaking,
+)
+from soundscene.errors import counted, some_of
+from soundscene.evaluation.cross_validation import cross_validate
+from soundscene.systems.texture import Texture
+from soundscene.training.preparation import prepare
+from soundscene.training.system import Run
+
+CLIPPED_SHARE = 0.01
+SHORT_SECONDS = 0.5
+RARE_GROUPS, RARE_SHARE = 5, 0.1
+# A trait gives a label away if this share of its groups has it, and as few of the others.
+TELLTALE_SHARE, TELLTALE_GROUPS = 0.9, 3
+MISLABELLED_CONFIDENCE, MISLABELLED_OWN = 0.9, 0.02
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    message: str
+    files: tuple[str, ...] = ()
+
+
+def find_faults(corpus: Corpus, seed: int = 0) -> list[Finding]:
+    checks = (_files, _duplicates, _groups_across_folds, _label_names, _rare_labels, _giveaways)
+    return [*(each for check in checks for each in check(corpus)), *_mislabelled(corpus, seed)]
+
+
+def _names(corpus: Corpus, indices: Iterable[int]) -> tuple[str, ...]:
+    return tuple(corpus.clips[index].key for index in indices)
+
+
+def _sets(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:
+    members = defaultdict(list)
+    for index, key in enumerate(keys):
+        members[key].append(index)
+    return members
+
+
+def _files(corpus: Corpus) -> Iterator[Finding]:
+    for clip, reason in corpus.unreadable:
+        yield Finding("unreadable", reason, (clip.key,))
+    faults: dict[str, tuple[Callable[[Facts], object], str]] = {
+        "damaged": (
+            lambda facts: facts.damage,
+            "cut off or damaged. What is left is used; copy them again if you can.",
+        ),
+        "silent": (
+            lambda facts: facts.is_silent,
+            "of digital silence. Training leaves them out; check the recorder, or delete them.",
+        ),
+        "clipped": (
+            lambda facts: facts.clipped_share >= CLIPPED_SHARE,
+            f"with {CLIPPED_SHARE:.0%} or more of the samples at full scale. The distortion can "
+            "become a cue; record with less gain, or remove them if they are mostly of one label.",
+        ),
+        "short": (
+            lambda facts: facts.seconds < SHORT_SECONDS,
+            f"under {SHORT_SECONDS} s. They are repeated to fill the window; use longer ones.",
+        ),
+    }
+    for kind, (applies, message) in faults.items():
+        if found := [index for index, facts in enumerate(corpus.facts) if applies(facts)]:
+            yield Finding(kind, f"{counted(len(found), 'clip')} {message}", _names(corpus, found))
+
+
+def _duplicates(corpus: Corpus) -> Iterator[Finding]:
+    for copies in _sets(corpus.copies.tolist()).values():
+        labels = sorted({corpus.clips[index].label for index in copies})
+        if len(labels) > 1:
+            advice = f" under different labels, {some_of(labels)}. Keep the one that is right."
+        else:
+            advice = ". Splits keep them together; delete all but one, so that it counts once."
+        if len(copies) > 1:
+            message = f"{len(copies)} clips hold the same audio{advice}"
+            yield Finding("duplicate", message, _names(corpus, copies))
+
+
+def _groups_across_folds(corpus: Corpus) -> Iterator[Finding]:
+    leaks = [split.train[leaking(split, corpus.groups)] for split in given_splits(corpus)]
+    groups = np.unique(corpus.groups[np.concatenate(leaks)]) if leaks else np.zeros(0)
+    if len(groups):
+        advice = "Give each group one fold; until then, evaluate does not train on such clips."
+        if corpus.dataset.public_name:
+            advice = "The official folds are used as they are, so say so beside the score."
+        yield Finding(
+            "group_across_folds",
+            f"The folds split {counted(len(groups), 'group')}, which flatters a score. {advice}",
+            _names(corpus, np.flatnonzero(np.isin(corpus.groups, groups))),
+        )
+
+
+def _label_names(corpus: Corpus) -> Iterator[Finding]:
+    if len(corpus.labels) < 2:
+        yield Finding("one_label", "There is only one label. Add examples of another.")
+    for alike in _sets(re.sub(r"[\s_-]", "", label.casefold()) for label in corpus.labels).values():
+        if len(alike) > 1:
+            rarest = min(alike, key=lambda label: np.count_nonzero(corpus.targets == label))
+            yield Finding(
+                "similar_labels",
+                f"The labels {some_of(corpus.labels[label] for label in alike)} differ only in "
+                "case or spacing, but are trained apart. Spell them alike.",
+                _names(corpus, np.flatnonzero(corpus.targets == rarest)),
+            )
+
+
+def _rare_labels(corpus: Corpus) -> Iterator[Finding]:
+    groups, clips = groups_per_label(corpus.targets, corpus.groups), np.bincount(corpus.targets)
+    for label in np.flatnonzero((groups < RARE_GROUPS) | (clips < RARE_SHARE * np.median(clips))):
+        effect = "it cannot be scored" if groups[label] < 2 else "its score will be unsure"
+        yield Finding(
+            "rare_label",
+            f'"{corpus.labels[label]}" has {counted(clips[label], "clip")} in '
+            f"{counted(groups[label], 'group')}, so {effect}. Record it in more places.",
+            _names(corpus, np.flatnonzero(corpus.targets == label)),
+        )
+
+
+def _giveaways(corpus: Corpus) -> Iterator[Finding]:
+    # One clip speaks for each group: the clips of one take share a format by nature.
+    speakers = np.unique(np.stack([corpus.targets, corpus.groups]), axis=1, return_index=True)[1]
+    facts, targets = [corpus.facts[index] for index in speakers], corpus.targets[speakers]
+    traits = {
+        "sample rate": np.array([f"{each.sample_rate} Hz" for each in facts]),
+        "codec": np.array([each.codec for each in facts]),
+        "channel count": np.array([str(each.channels) for each in facts]),
+    }
+    seconds = np.array([each.seconds for each in facts])
+    for number, label in enumerate(corpus.labels):
+        own = targets == number
+        if min(own.sum(), (~own).sum()) < TELLTALE_GROUPS:
+            continue
+        signs = {}
+        for trait, values in traits.items():
+            usual = Counter(values[own].tolist()).most_common(1)[0][0]
+            signs[f"{trait} ({usual})"] = values == usual
+        low, high = np.quantile(seconds[own], [0.05, 0.95], method="nearest")
+        signs[f"duration ({low:.3g} to {high:.3g} s)"] = (seconds >= low / 1.1) & (
+            seconds <= high * 1.1
+        )
+        for sign, has in signs.items():
+            if has[own].mean() >= TELLTALE_SHARE and has[~own].mean() <= 1 - TELLTALE_SHARE:
+                yield Finding(
+                    "format_cue",
+                    f'The {sign} alone gives "{label}" away, so a model may learn the recorder, '
+                    "not the scene. Record every label with the same equipment and settings.",
+                    _names(corpus, np.flatnonzero(corpus.targets == number)),
+                )
+
+
+def _mislabelled(everything: Corpus, seed: int) -> Iterator[Finding]:
+    corpus = everything.subset(
+        [i for i, facts in enumerate(everything.facts) if not facts.is_silent]
+    )
+    if not corpus.clips or not (
+        splits := grouped_splits(corpus.targets, corpus.groups, FOLDS, seed)
+    ):
+        return
+    system, run = Texture(altered_copies=0), Run(seed=seed)
+    outcome = cross_validate(
+        system, prepare(system, corpus, run), Protocol(tuple(splits), "", ()), run
+    )
+    confidence = outcome.probabilities.max(axis=1)
+    own = outcome.probabilities[np.arange(len(confidence)), outcome.truth]
+    suspects = np.flatnonzero((confidence >= MISLABELLED_CONFIDENCE) & (own <= MISLABELLED_OWN))
+    for row in suspects[np.argsort(own[suspects])]:
+        clip = corpus.clips[outcome.tested[row]]
+        yield Finding(
+            "mislabelled",
+            f'This clip is labelled "{clip.label}", but a model trained on the others hears '
+            f'"{outcome.labels[outcome.predicted[row]]}" ({confidence[row]:.0%}). Listen to it.',
+            (clip.key,),
+        )

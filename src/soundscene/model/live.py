@@ -1,0 +1,36 @@
+"""A model's running answer for audio that is still coming in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from soundscene.audio.decode import Source
+from soundscene.audio.live import Microphone
+from soundscene.model.classifier import Model
+from soundscene.model.prediction import Prediction
+from soundscene.model.timeline import Smoothing
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One window. Times are seconds since listening began, dropped audio included."""
+
+    start: float
+    end: float
+    prediction: Prediction
+
+    def as_record(self) -> dict[str, Any]:
+        return {"start": self.start, "end": self.end, **self.prediction.as_record()}
+
+
+def listen(model: Model, source: Source, smoothing: Smoothing) -> Iterator[Moment]:
+    for scores in model.window_scores(source, smoothing, live=True):
+        dropped = source.dropped_seconds if isinstance(source, Microphone) else 0.0
+        start = float(scores.starts[0]) / model.sample_rate + dropped
+        prediction = model.prediction(
+            scores.probabilities[0],
+            scores.novelty[0],
+            silent=scores.silent[0],
+            unknown=smoothing.unknown,
+        )
+        yield Moment(start, start + model.window.seconds, prediction)

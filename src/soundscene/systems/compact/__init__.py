@@ -1,0 +1,100 @@
+"""A network within DCASE's low-complexity limits, after CP-Mobile (Schmid et al. 2023)."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from soundscene.arrays import TINY, Array, namespace
+from soundscene.errors import UsageError
+from soundscene.features.mel_bands import Mel, fft_size_for, logarithm
+from soundscene.files import digest
+from soundscene.model.classifier import load
+from soundscene.systems.compact.lessons import Lessons, check_teacher, with_teacher
+from soundscene.training.examples import Examples
+from soundscene.training.neural import NeuralSystem, Spectrogram
+from soundscene.training.settings import default, setting
+from soundscene.training.spectra import Items
+from soundscene.training.store import FrontEnd
+from soundscene.training.system import Curve, Fit, Input, Run
+
+if TYPE_CHECKING:
+    from soundscene.training.loop import Job
+    from soundscene.training.network import Network
+
+FRAME_SECONDS, HOP_SECONDS = 0.032, 0.016
+# 50 dB under the window's mean power.
+FLOOR = 1e-5
+WEIGHT_DECAY = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compact(NeuralSystem):
+    """A small network for devices: 128 kB of parameters, within DCASE's complexity limits."""
+
+    name = "compact"
+
+    epochs: int = default(80, NeuralSystem, "epochs")
+    learning_rate: float = default(0.005, NeuralSystem, "learning_rate")
+    mixup: float = setting(0.2, "Strength of mixing pairs of clips; 0 turns it off.")
+    mixstyle: float = setting(0.3, "Share of batches that swap frequency responses.", most=1)
+    masking: float = setting(0.1, "The most of the time and of the bands that is hidden.", most=0.5)
+    teacher: str = setting("", "A model file to distil from.")
+    distillation: float = setting(0.5, "The teacher's share in the targets.", most=1)
+
+    def check(self, run: Run) -> None:
+        super().check(run)
+        if self.views != ("mid",):
+            raise UsageError("compact stays within its limits only on mid. Leave views as it is.")
+        if self.teacher:
+            load(self.teacher)
+
+    def spectrogram(self, form: Input) -> Spectrogram:
+        rate = form.window.sample_rate
+        mel = Mel(
+            sample_rate=rate,
+            fft_size=fft_size_for(FRAME_SECONDS, rate),
+            hop=round(HOP_SECONDS * rate),
+            bands=48,
+            lowest_hertz=16,
+            highest_hertz=7400,
+            window="hann",
+            scale="htk",
+            removes_offset=True,
+        )
+
+        def relative_level(power: Array) -> Array:
+            shared = power[..., : mel.bands_under(form.top_hertz)]
+            mean = namespace(power).mean(shared, axis=(1, 2), keepdims=True)
+            return logarithm(shared / (mean + TINY), FLOOR)
+
+        return lambda waveform, views: [relative_level(view) for view in mel(waveform, views)]
+
+    def front_end(self, form: Input, run: Run) -> FrontEnd:
+        own = super().front_end(form, run)
+        return with_teacher(own, load(self.teacher, threads=1), form) if self.teacher else own
+
+    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+        if self.teacher:
+            check_teacher(load(self.teacher), examples)
+        return super().fit(examples, form, run)
+
+    def train_network(
+        self, items: Items, validation: Items | None, job: "Job"
+    ) -> tuple["Network", Curve]:
+        from soundscene.systems.compact.augment import Augment
+        from soundscene.systems.compact.network import within_limits
+        from soundscene.training.loop import train
+
+        labels = items.examples.corpus.labels
+        network = within_limits(len(labels), Augment(self.mixup, self.mixstyle, self.masking))
+        lessons = Lessons(items.examples, items.name, items.standardise)
+        if self.teacher:
+            teacher = load(self.teacher)
+            columns = tuple(teacher.labels.index(label) for label in labels)
+            lessons = replace(lessons, teacher_columns=columns, teacher_share=self.distillation)
+            job = replace(job, key=digest(job.key, teacher.content))
+        schedule = replace(self.schedule, weight_decay=WEIGHT_DECAY, anneal=True)
+        return network, train(network, lessons, validation, schedule, job)
+
+    def described(self) -> dict[str, Any]:
+        return super().described() | {"teacher": Path(self.teacher).name}

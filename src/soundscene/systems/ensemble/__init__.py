@@ -1,0 +1,134 @@
+"""Several systems in one model file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from soundscene.errors import UsageError
+from soundscene.fusion import Rule
+from soundscene.progress import track
+from soundscene.training.calibration import HeldOut, tempered
+from soundscene.training.examples import Examples, under
+from soundscene.training.settings import default, setting, settings_of
+from soundscene.training.store import Features, FrontEnd
+from soundscene.training.system import Classifier, Fit, Input, Rehearsal, Run, Scores, Size, System
+from soundscene.training.voters import Vote, weigh
+
+VALIDATION_SHARE = 0.15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble(System):
+    """Any systems, each calibrated and then fused. The most accurate choice."""
+
+    name = "ensemble"
+
+    members: tuple[str, ...] = setting(
+        ("texture", "pretrained"), "The systems. The first one judges what is unknown."
+    )
+    fusion: Rule = setting("geometric", "The rule that fuses the members.")
+    altered_copies: int = default(1, System, "altered_copies")
+    systems: tuple[System, ...] = ()
+
+    def _members(self, values: Mapping[str, object]) -> list[System]:
+        from soundscene.systems import system_named
+
+        names = super().configured(values).members
+        if self.name in names or len(names) < 2:
+            raise UsageError("an ensemble needs two or more other systems as its members.")
+        return [system_named(name) for name in names]
+
+    def setting_names(self, values: Mapping[str, object]) -> set[str]:
+        theirs = (member.setting_names(values) for member in self._members(values))
+        return super().setting_names(values).union(*theirs)
+
+    def configured(self, values: Mapping[str, object]) -> Self:
+        """A bare key that the ensemble has is its own. Other keys go to the members."""
+        own = super().configured(values)
+        passed_on = {key: value for key, value in values.items() if key not in settings_of(self)}
+        members = [member.configured(passed_on) for member in self._members(values)]
+        if not {"sample_rate", f"{self.name}.sample_rate"} & set(values):
+            fixed = [member.fixed_rate for member in members if member.fixed_rate]
+            own = replace(own, sample_rate=max(fixed or [each.sample_rate for each in members]))
+        for member in members:
+            for shared in ("sample_rate", "window"):
+                is_set = f"{member.name}.{shared}" in values
+                if is_set and getattr(member, shared) != getattr(own, shared):
+                    raise UsageError(
+                        f"members share one {shared}. Set it for the ensemble instead."
+                    )
+        shaped = [replace(each, sample_rate=own.sample_rate, window=own.window) for each in members]
+        return replace(own, systems=tuple(shaped))
+
+    def check(self, run: Run) -> None:
+        for member in self.systems:
+            member.check(run)
+
+    @property
+    def uses_stereo(self) -> bool:
+        return any(member.uses_stereo for member in self.systems)
+
+    def described(self) -> dict[str, Any]:
+        return super().described() | {
+            f"{member.name}.{key}": value
+            for member in self.systems
+            for key, value in member.described().items()
+            if key not in settings_of(System)
+        }
+
+    def front_end(self, form: Input, run: Run) -> FrontEnd:
+        front_ends = {member.name: member.front_end(form, run) for member in self.systems}
+        return lambda waveform: {
+            f"{name}/{key}": values
+            for name, front_end in front_ends.items()
+            for key, values in front_end(waveform).items()
+        }
+
+    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+        # All members must be tried on the same held-out clips, or they could not be fused there.
+        splits = examples.inner_splits(run.seed)
+        if any(not member.tries_every_fold for member in self.systems):
+            split = examples.validation_split(VALIDATION_SHARE, run.seed)
+            examples, splits = replace(examples, held_out=split), [split] if split else []
+        fits = {
+            member.name: member.fit(self._own(member, examples), form, replace(run, calibrate=True))
+            for member in track(self.systems, f"Training {self.name}", len(self.systems))
+        }
+        held_out = {name: HeldOut(fit.rehearsals) for name, fit in fits.items()}
+        temperatures = {name: each.temperature() for name, each in held_out.items()}
+        weights = np.stack([_weights(each, examples.label_count) for each in held_out.values()])
+
+        def fused(classifiers: Sequence[Classifier]) -> Vote:
+            voters = {
+                name: partial(_as_member, name, tempered(classifier, temperatures[name]))
+                for name, classifier in zip(fits, classifiers, strict=True)
+            }
+            return Vote(voters, self.fusion, self.systems[0].name, weights)
+
+        rehearsals = [
+            Rehearsal(fused([fit.rehearsals[index].classifier for fit in fits.values()]), *sides)
+            for index, sides in enumerate(map(examples.sides, splits))
+        ]
+        return Fit(
+            fused([fit.classifier for fit in fits.values()]),
+            rehearsals,
+            sum((fit.size for fit in fits.values()), Size()),
+            [curve for fit in fits.values() for curve in fit.curves],
+        )
+
+    @staticmethod
+    def _own(member: System, examples: Examples) -> Examples:
+        own = examples.where(examples.store.copy <= member.altered_copies)
+        return replace(own.under(f"{member.name}/"), held_out=examples.held_out)
+
+
+def _as_member(name: str, classifier: Classifier, features: Features) -> Scores:
+    return classifier(under(features, f"{name}/"))
+
+
+def _weights(held_out: HeldOut, labels: int) -> Any:
+    pairs = zip(held_out.rehearsals, held_out.scores, strict=True)
+    return weigh([(each.test, scores.probabilities) for each, scores in pairs], labels, "f1")
