@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from soundscene.model.classifier import Model, load
     from soundscene.model.prediction import Prediction
     from soundscene.model.timeline import Segment, Timeline
+    from soundscene.survey.sampling import sample
 
 __all__ = [
     "Model",
@@ -29,6 +30,7 @@ __all__ = [
     "features",
     "load",
     "read_audio",
+    "sample",
     "train",
 ]
 
@@ -44,6 +46,7 @@ _HOMES = {
     "evaluate": "api",
     "load": "model.classifier",
     "read_audio": "audio.decode",
+    "sample": "survey.sampling",
     "train": "api",
 }
 

@@ -17,6 +17,7 @@ _AUDIOMOTH = re.compile(
     r"Recorded at (\d\d:\d\d:\d\d)(?:\.\d+)? (\d\d/\d\d/\d{4}) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
     r"(?: by AudioMoth (\w+)| during deployment (\w+))?"
 )
+_DATE_OR_DATA = re.compile(r"(19|20)\d\d([-_.]?\d\d){2}|data|audio|[./\\]+", re.IGNORECASE)
 # These write the time of the export into the broadcast chunk, not the time of the recording.
 _EDITORS = re.compile(
     "pro tools|nuendo|cubase|wavelab|reaper|logic|adobe|audition|izotope|ardour", re.IGNORECASE
@@ -39,6 +40,19 @@ def read_clock(path: Path, wav: Wav | None = None) -> Clock | None:
     same = [c for c in found if c.start.replace(tzinfo=None) == found[0].start]
     start = next((clock.start for clock in same if clock.start.tzinfo), found[0].start)
     return Clock(start, next((clock.recorder for clock in found if clock.recorder), ""))
+
+
+def recorder_name(path: Path, clock: Clock | None) -> str:
+    """A recorder that does not name itself is known by its folder, above any folders of dates."""
+    folders = (name for name in reversed(path.parent.parts) if not _DATE_OR_DATA.fullmatch(name))
+    return (clock and clock.recorder) or next(folders, "recorder")
+
+
+def is_triggered(path: Path, wav: Wav | None) -> bool:
+    """Whether the recorder saved only what passed a threshold, as an AudioMoth can."""
+    comment = wav.chunks.get(b"LIST", b"") if wav else b""
+    is_named_so = re.search(r"\d{8}_\d{6}(_\d{3})?T$", path.stem)
+    return bool(is_named_so or re.search(rb"Amplitude threshold was|Frequency trigger", comment))
 
 
 def _clocks(path: Path, chunks: dict[bytes, bytes]) -> Iterator[Clock]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -16,12 +16,12 @@ from soundscene.arrays import Floats
 from soundscene.audio.clock import Clock, read_clock
 from soundscene.audio.riff import Wav, read_wav_header
 from soundscene.audio.samples import check_channels, checked_rate, to_float
+from soundscene.audio.sources import BLOCK_SAMPLES, MemorySource
 from soundscene.audio.timing import timed_frames
 from soundscene.errors import AudioError
 from soundscene.files import PathLike
 from soundscene.progress import log
 
-BLOCK_SAMPLES = 1 << 16
 # Lossy decoders need a run-up after a seek.
 SEEK_LEAD_SECONDS = 0.5
 
@@ -30,30 +30,6 @@ _CONTAINERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 )
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
-
-
-class Source(Protocol):
-    """Audio that can be read once, in blocks of `[channels, samples]`."""
-
-    @property
-    def sample_rate(self) -> int: ...
-    @property
-    def positions(self) -> tuple[str, ...]: ...
-    @property
-    def clock(self) -> Clock | None: ...
-    def blocks(self) -> Iterator[Floats]: ...
-
-
-@dataclass(frozen=True)
-class MemorySource:
-    samples: Floats
-    sample_rate: int
-    positions: tuple[str, ...] = ()
-    clock: Clock | None = None
-
-    def blocks(self) -> Iterator[Floats]:
-        for start in range(0, self.samples.shape[1], BLOCK_SAMPLES):
-            yield self.samples[:, start : start + BLOCK_SAMPLES]
 
 
 @dataclass
@@ -109,6 +85,10 @@ class Recording:
             raise AudioError(f'"{self.name}" has no sound after {self.start:g} s. Check the times.')
         if self.end is None or reached < last:
             self._check_end(reached / self.sample_rate)
+
+    def in_memory(self) -> MemorySource:
+        samples = np.concatenate(list(self.blocks()), axis=1)
+        return MemorySource(samples, self.sample_rate, self.positions, self.clock)
 
     def _check_end(self, seconds: float) -> None:
         # Only these containers state a length that is counted, not guessed from the bit rate.
@@ -169,13 +149,12 @@ def open_recording(
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     wav = None
     try:
-        if isinstance(file, Path):
-            wav = _read_header(file, name)
+        wav = _read_header(file, name)
         if wav:
             # Large packets and no probing make plain WAV three times as fast.
             options |= {"max_size": "262144", "probesize": "32"}
             options["ignore_length"] = str(int(wav.real_bytes != wav.declared_bytes))
-        elif not isinstance(file, Path):
+        elif not isinstance(file, Path) and not file.seekable():
             # A live stream must not be held back for seconds, only to be measured.
             options |= {"probesize": "32768", "analyzeduration": "100000"}
         # Without the prefix, a colon in the name would read as a protocol.
@@ -196,16 +175,23 @@ def open_recording(
         yield Recording(name, container, container.streams.audio[0], wav, start, end)
 
 
-def _read_header(path: Path, name: str) -> Wav | None:
-    if not path.exists():
-        raise AudioError(f'"{name}" does not exist. Check the path.')
-    if path.is_dir():
-        raise AudioError(f'"{name}" is a folder. Give one recording.')
-    if not path.is_file():
+def _read_header(file: Path | BinaryIO, name: str) -> Wav | None:
+    if isinstance(file, Path):
+        if not file.exists():
+            raise AudioError(f'"{name}" does not exist. Check the path.')
+        if file.is_dir():
+            raise AudioError(f'"{name}" is a folder. Give one recording.')
+        if not file.is_file():
+            return None
+        with file.open("rb") as opened:
+            return _read_header(opened, name)
+    if not file.seekable():
         return None
-    if not path.stat().st_size:
+    if not file.seek(0, 2):
         raise AudioError(f'"{name}" is empty (0 bytes). Copy it again.')
-    return read_wav_header(path)
+    wav = read_wav_header(file)
+    file.seek(0)
+    return wav
 
 
 def read_audio(
@@ -215,7 +201,7 @@ def read_audio(
     if not 0 <= start < (float("inf") if end is None else end):
         raise AudioError(f"start ({start}) must be at least 0, and before end ({end}).")
     with open_recording(Path(path), start=start, end=end) as recording:
-        samples = np.concatenate(list(recording.blocks()), axis=1)
+        samples = recording.in_memory().samples
     warn_of_damage(recording.name, recording.damage)
     return samples, recording.sample_rate
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.decode import Source
+from soundscene.audio.sources import Source
 
 TICKS_A_SECOND = 4
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from soundscene.arrays import Floats
 from soundscene.audio.clock import Clock
-from soundscene.audio.decode import Source, open_recording
+from soundscene.audio.decode import open_recording
+from soundscene.audio.sources import Source
 from soundscene.errors import AudioError, require_extra
 from soundscene.progress import log
 

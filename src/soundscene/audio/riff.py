@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import BinaryIO
 
 MOST_CHUNKS = 256
 LARGEST_NOTE_BYTES = 1 << 16
@@ -33,40 +33,40 @@ class Wav:
         return self.real_bytes // block_bytes if is_plain else None
 
 
-def read_wav_header(path: Path) -> Wav | None:
+def read_wav_header(file: BinaryIO) -> Wav | None:
     """`None` for anything but a RIFF WAVE file with a data chunk."""
-    with path.open("rb") as file:
-        start = file.read(12)
-        if start[:4] != b"RIFF" or start[8:] != b"WAVE":
+    file.seek(0)
+    start = file.read(12)
+    if start[:4] != b"RIFF" or start[8:] != b"WAVE":
+        return None
+    file_bytes, position = file.seek(0, 2), 12
+    chunks: dict[bytes, bytes] = {}
+    sizes = None
+
+    def chunk_at(offset: int) -> tuple[bytes, int] | None:
+        file.seek(offset)
+        head = file.read(8)
+        if len(head) < 8 or not all(32 <= letter < 127 for letter in head[:4]):
             return None
-        file_bytes, position = file.seek(0, 2), 12
-        chunks: dict[bytes, bytes] = {}
-        sizes = None
+        return head[:4], int.from_bytes(head[4:], "little")
 
-        def chunk_at(offset: int) -> tuple[bytes, int] | None:
-            file.seek(offset)
-            head = file.read(8)
-            if len(head) < 8 or not all(32 <= letter < 127 for letter in head[:4]):
-                return None
-            return head[:4], int.from_bytes(head[4:], "little")
+    def ends_audio(offset: int) -> bool:
+        following = chunk_at(offset)
+        fits = following is not None and offset + 8 + following[1] <= file_bytes + 1
+        return fits or file_bytes - offset < 256
 
-        def ends_audio(offset: int) -> bool:
-            following = chunk_at(offset)
-            fits = following is not None and offset + 8 + following[1] <= file_bytes + 1
-            return fits or file_bytes - offset < 256
-
-        for _ in range(MOST_CHUNKS):
-            if (chunk := chunk_at(position)) is None:
-                break
-            (name, size), position = chunk, position + 8
-            if name in _NOTE_CHUNKS and size <= LARGEST_NOTE_BYTES:
-                chunks.setdefault(name, file.read(size))
-            elif name == b"data" and sizes is None:
-                present = file_bytes - position
-                real = min(size + max(present - size, 0) // _WRAP * _WRAP, present)
-                # A recorder that lost power leaves a size of 0, or the last one that it wrote.
-                if not (ends_audio(position + real + real % 2) or ends_audio(position + real)):
-                    real = present
-                sizes, size = (size, real), real
-            position += size + size % 2
+    for _ in range(MOST_CHUNKS):
+        if (chunk := chunk_at(position)) is None:
+            break
+        (name, size), position = chunk, position + 8
+        if name in _NOTE_CHUNKS and size <= LARGEST_NOTE_BYTES:
+            chunks.setdefault(name, file.read(size))
+        elif name == b"data" and sizes is None:
+            present = file_bytes - position
+            real = min(size + max(present - size, 0) // _WRAP * _WRAP, present)
+            # A recorder that lost power leaves a size of 0, or the last one that it wrote.
+            if not (ends_audio(position + real + real % 2) or ends_audio(position + real)):
+                real = present
+            sizes, size = (size, real), real
+        position += size + size % 2
     return Wav(*sizes, chunks) if sizes else None

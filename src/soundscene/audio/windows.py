@@ -8,8 +8,8 @@ import numpy as np
 import soxr
 
 from soundscene.arrays import Array, Flags, Floats, Ints
-from soundscene.audio.decode import Source
 from soundscene.audio.samples import mix
+from soundscene.audio.sources import Source
 
 # A last, overlapping window is added only when more than this share of one is left over.
 IGNORED_TAIL = 0.1

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from soundscene.cli import demo, learn, research, use
+from soundscene.cli import demo, learn, research, survey, use
 from soundscene.cli.options import Threads
 from soundscene.errors import SoundsceneError, UsageError, printable
 from soundscene.progress import log
@@ -25,7 +25,8 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Learn": (demo.demo, learn.check, learn.train, learn.evaluate, learn.info),
-    "Use a model": (use.classify, use.timeline, use.listen),
+    "Use a model": (use.classify, use.timeline, use.listen, use.serve),
+    "Survey": (survey.sample, survey.summary),
     "Research": (research.download, research.reproduce, research.fuse),
 }.items():
     for command in commands:

@@ -11,6 +11,7 @@ import numpy as np
 
 from soundscene.arrays import Floats, Ints
 from soundscene.audio.clock import Clock
+from soundscene.audio.excerpts import read_origin
 from soundscene.audio.samples import mix
 from soundscene.audio.windows import SILENT_RANGE
 from soundscene.data.clips import Clip
@@ -35,6 +36,7 @@ class Facts:
     clipped_share: float
     damage: tuple[str, ...]
     clock: Clock | None
+    cut_from: str | None
     digest: str
     fingerprint: Ints
 
@@ -78,6 +80,7 @@ def _read(clip: Clip) -> Facts:
         clipped_share=clipped / samples / len(recording.positions),
         damage=tuple(recording.damage),
         clock=recording.clock,
+        cut_from=origin[0] if (origin := read_origin(recording.wav)) else None,
         digest=hashed.hexdigest()[:12],
         fingerprint=fingerprint(np.concatenate(head), rate),
     )

@@ -48,6 +48,7 @@ def find_groups(
         signs = {
             "the group column": _sharing(clip.group for clip in clips),
             "parts of one file": _sharing(None if c.group else c.path for c in clips),
+            "the excerpts' sources": _sharing(each.cut_from for each in facts or ()),
             "file names": _sharing(None if c.group else _take_in_name(c) for c in clips),
             "subfolders": _sharing(None if c.group else _subfolder(c) for c in clips),
             "recorder times": _close_in_time(clips, facts, unsorted),

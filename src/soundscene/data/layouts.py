@@ -6,6 +6,7 @@ from soundscene.audio.find import EXTENSIONS, is_hidden, recordings_under
 from soundscene.data.clips import SILENCE, UNKNOWN, Clip, Dataset, clean_label
 from soundscene.data.manifest import read_manifest
 from soundscene.data.public import read_public
+from soundscene.data.tracks import find_tracks, read_track
 from soundscene.errors import DataError, counted
 from soundscene.files import PathLike
 from soundscene.progress import log
@@ -19,11 +20,14 @@ def read_dataset(data: PathLike) -> Dataset:
     path = Path(data)
     if not path.exists():
         raise DataError(f'"{path}" does not exist. {_FORMS}')
-    if path.is_file() and path.suffix.lower() in EXTENSIONS:
-        raise DataError(f'"{path}" is a single recording. {_FORMS}')
     if public := read_public(path) or _read_wrapped_public(path):
         return public
-    clips = _read_folders(path) if path.is_dir() else read_manifest(path)
+    if path.is_dir():
+        clips = _read_folder(path, list(recordings_under(path)))
+    elif path.suffix.lower() in EXTENSIONS:
+        clips = _read_folder(path.parent, [path])
+    else:
+        clips = read_manifest(path)
     # These are answers that every model gives by itself, so they cannot be learnt as labels.
     kept = tuple(clip for clip in clips if clip.label not in (SILENCE, UNKNOWN))
     if len(kept) < len(clips):
@@ -42,15 +46,24 @@ def _read_wrapped_public(path: Path) -> Dataset | None:
     return read_public(folders[0]) if len(folders) == 1 else None
 
 
-def _read_folders(root: Path) -> list[Clip]:
-    clips, loose = [], 0
-    for path in recordings_under(root):
-        relative = path.relative_to(root)
-        if len(relative.parts) > 1:
-            label = clean_label(relative.parts[0])
-            clips.append(Clip(path=path, name=relative.as_posix(), label=label))
-        else:
-            loose += 1
-    if loose and clips:
-        log.warning('Passed over %s in no label\'s folder of "%s".', counted(loose, "file"), root)
-    return clips
+def _read_folder(root: Path, recordings: list[Path]) -> list[Clip]:
+    names = {path: path.relative_to(root).as_posix() for path in recordings}
+    tracks = find_tracks(recordings)
+    marked = [
+        clip
+        for path, own in tracks.items()
+        for each in own
+        for clip in read_track(each, path, names[path])
+    ]
+    filed = [
+        Clip(path=path, name=name, label=clean_label(name.partition("/")[0]))
+        for path, name in names.items()
+        if "/" in name and path not in tracks
+    ]
+    # Beside label files, folders are more often cards or days, unless they bear the labels' names.
+    if marked and not {clip.label for clip in marked} & {clip.label for clip in filed}:
+        filed = []
+    if (marked or filed) and (unlabelled := len(recordings) - len(tracks) - len(filed)):
+        lack = "with no label file beside it" if marked else "in no label's folder"
+        log.warning('Passed over %s of "%s" %s.', counted(unlabelled, "recording"), root, lack)
+    return filed + marked

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.decode import Source
 from soundscene.audio.samples import mix
+from soundscene.audio.sources import Source
 from soundscene.features.mel_bands import Mel, fft_size_for
 
 FRAME_SECONDS = 0.046

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from soundscene.arrays import Floats
-from soundscene.audio.decode import Recording, Source, open_recording, warn_of_damage
+from soundscene.audio.decode import Recording, open_recording, warn_of_damage
+from soundscene.audio.sources import Source, Watched
 from soundscene.errors import AudioError, counted
 from soundscene.files import cache_folder, digest
 from soundscene.model.classifier import Model
@@ -56,19 +56,7 @@ class FileJob:
             yield recording
             return
         with task(Path(recording.name).name, recording.stated_seconds or 3600) as progress:
-            yield _Followed(recording, progress.advance)
-
-
-class _Followed:
-    def __init__(self, source: Source, advance: Callable[[float], None]) -> None:
-        self.source, self.advance = source, advance
-        self.sample_rate, self.positions = source.sample_rate, source.positions
-        self.clock = source.clock
-
-    def blocks(self) -> Iterator[Floats]:
-        for block in self.source.blocks():
-            yield block
-            self.advance(block.shape[1] / self.sample_rate)
+            yield Watched(recording, lambda seconds: progress.advance(seconds - progress.done))
 
 
 @dataclass

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from soundscene.arrays import Floats
-from soundscene.audio.decode import MemorySource, Source, open_recording, warn_of_damage
+from soundscene.audio.decode import open_recording, warn_of_damage
 from soundscene.audio.levels import Meter
 from soundscene.audio.samples import as_samples, checked_rate
+from soundscene.audio.sources import MemorySource, Source
 from soundscene.audio.windows import Batch, Window, batched, converted, cover, is_silent, slide
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import ModelError, UsageError

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from soundscene.audio.decode import Source
 from soundscene.audio.live import Microphone
+from soundscene.audio.sources import Source
 from soundscene.model.classifier import Model
 from soundscene.model.prediction import Prediction
 from soundscene.model.timeline import Smoothing

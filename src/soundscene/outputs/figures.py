@@ -1,16 +1,15 @@
 """What all plots share: their look, their colours, and how they are saved."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import matplotlib
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
-from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import UsageError, printable
 from soundscene.files import check_writable, replacing
 
@@ -52,11 +51,6 @@ def caption(text: str, most: int = 28) -> str:
     return shown if len(shown) <= most else f"{shown[: most - 1]}…"
 
 
-def colours(labels: Sequence[str]) -> dict[str, str]:
-    """A colour for each label. Greys are kept for unknown and silence."""
-    shades = matplotlib.colormaps["tab20"]
-    palette = [to_hex(shades(i + light)) for light in (0, 1) for i in range(0, 20, 2) if i != 14]
-    palette.insert(9, "#1b3a6b")
-    ordinary = [label for label in labels if label not in (UNKNOWN, SILENCE)]
-    own = {label: palette[index % len(palette)] for index, label in enumerate(ordinary)}
-    return own | {UNKNOWN: "#8c8c8c", SILENCE: "#dedede"}
+def add_legend(figure: Figure, palette: Mapping[str, str]) -> None:
+    patches = [Patch(facecolor=each, edgecolor="#999", linewidth=0.4) for each in palette.values()]
+    figure.legend(patches, list(map(caption, palette)), loc="outside lower center", ncols=7)

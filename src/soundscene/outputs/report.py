@@ -10,8 +10,9 @@ import jinja2
 import numpy as np
 from matplotlib.axes import Axes
 
-from soundscene.audio.decode import MemorySource, open_recording
+from soundscene.audio.decode import open_recording
 from soundscene.audio.encode import encode
+from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import converted
 from soundscene.data.clips import Clip
 from soundscene.errors import AudioError

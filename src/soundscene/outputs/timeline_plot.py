@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
 from soundscene.audio.decode import open_recording
 from soundscene.features.overview import Overview, overview
 from soundscene.model.timeline import Segment
-from soundscene.outputs.figures import caption, colours, drawing
+from soundscene.outputs.figures import add_legend, caption, drawing
+from soundscene.outputs.palette import colours
 from soundscene.outputs.timelines import clock_time
 from soundscene.progress import track
 
@@ -34,9 +34,8 @@ def draw_spectrogram(axes: Axes, picture: Overview) -> None:
 def plot_timelines(
     path: Path, timelines: Sequence[tuple[str, Sequence[Segment]]], labels: Sequence[str]
 ) -> None:
-    palette = colours(labels)
     heard = {segment.label for _, segments in timelines for segment in segments}
-    shown = [label for label in palette if label in heard]
+    shown = {label: colour for label, colour in colours(labels).items() if label in heard}
     with drawing(12, 3.3 * len(timelines) + 0.25 * (len(shown) // 7 + 1), path) as figure:
         panels = figure.subplots(2 * len(timelines), height_ratios=[3, 1] * len(timelines))
         for index, (file, segments) in enumerate(track(timelines, "Plotting", len(timelines))):
@@ -44,10 +43,9 @@ def plot_timelines(
             with open_recording(Path(file)) as recording:
                 draw_spectrogram(above, overview(recording))
             above.set(title=caption(Path(file).name, 90), xticks=[])
-            _draw_band(band, segments, {label: palette[label] for label in shown})
+            _draw_band(band, segments, shown)
             _mark_times(band, segments)
-        patches = [Patch(color=palette[label]) for label in shown]
-        figure.legend(patches, list(map(caption, shown)), loc="outside lower center", ncols=7)
+        add_legend(figure, shown)
 
 
 def _draw_band(axes: Axes, segments: Sequence[Segment], palette: dict[str, str]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.arrays import TINY, Array, Floats, Ints, is_traced, normalise
-from soundscene.audio.decode import MemorySource
+from soundscene.audio.sources import MemorySource
 from soundscene.errors import DataError, counted, some_of
 from soundscene.model.classifier import Model
 from soundscene.training.calibration import balanced_weights, temper

@@ -1,0 +1,88 @@
+"""Commands for a survey."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from soundscene.cli import options as shared
+from soundscene.errors import counted
+
+
+def sample(
+    audio: shared.Audio,
+    folder: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder to add the excerpts to.")
+    ],
+    count: Annotated[int, Option("--count", "-n", metavar="N", help="Excerpts to pick.")] = 200,
+    model_file: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="Pick what it is least sure of.")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="N", help="Of an excerpt.", show_default="5, or the model's")
+    ] = None,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+) -> None:
+    """Pick varied excerpts of an archive, sorted into folders for you to label.
+
+    Example: soundscene sample card/ -o examples/
+    """
+    from soundscene.model.classifier import load
+    from soundscene.survey import sampling
+
+    model = load(model_file) if model_file else None
+    result = sampling.sample(audio, folder, count, model=model, seconds=seconds, seed=seed)
+    folders = counted(len({path.parent for path in result.excerpts}), "folder")
+    print(f'Wrote {counted(len(result.excerpts), "excerpt")} into {folders} of "{folder}".')
+    if model:
+        print(f'Their names start with "round{result.round}". Listen, and move the wrong guesses.')
+    else:
+        print("Listen, rename each folder after its scene, and move or delete the strays.")
+    print(f"Then: soundscene train {shlex.quote(str(folder))} -o scenes.onnx")
+    shared.finish(result.problems)
+
+
+def summary(
+    timelines: Annotated[
+        list[Path], Argument(metavar="TIMELINE...", help="CSV or JSON Lines from timeline.")
+    ],
+    by: Annotated[
+        Literal["hour", "day", "hour-of-day"], Option(help="Each row's period.")
+    ] = "hour",
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Show times in this zone, such as Europe/Paris.")
+    ] = None,
+    clock: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="Of recorders that state none.", show_default="UTC"),
+    ] = None,
+    output: shared.Output = None,
+    form: Annotated[
+        Literal["table", "csv"] | None, Option("--format", help="Of the output.")
+    ] = None,
+    plot: shared.Plot = None,
+    threads: shared.Threads = None,
+) -> None:
+    """Give each scene's share of each hour or day, for each recorder.
+
+    Example: soundscene summary timeline.csv --by day --plot survey.png
+    """
+    from soundscene.outputs.surveys import BY_SUFFIX, write_survey
+    from soundscene.outputs.text import choose_format, opened
+    from soundscene.survey.summary import summarise
+
+    shared.check_output(output, timelines)
+    form = choose_format(form, output, BY_SUFFIX, "table")
+    if plot:
+        from soundscene.outputs.figures import check_plot
+        from soundscene.outputs.survey_plot import plot_survey
+
+        check_plot(plot)
+    survey = summarise(timelines, timezone, clock)
+    with opened(output) as stream:
+        write_survey(stream, form, survey, by)
+    if plot:
+        plot_survey(plot, survey)
+    shared.finish(survey.problems)

@@ -1,0 +1,53 @@
+"""The bodies of the API's replies."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, and the next step.")
+
+
+class Classification(BaseModel):
+    file: str
+    label: str = Field(description='One of the labels, "(unknown)" or "(silence)".')
+    confidence: float
+    probabilities: dict[str, float]
+
+
+class Segment(BaseModel):
+    file: str
+    start: float
+    end: float
+    label: str
+    confidence: float
+    level_dbfs: float | None = Field(description="Null for digital silence.")
+    start_time: str | None = Field(description="ISO 8601, where the recorder's clock is known.")
+
+
+class Spectrogram(BaseModel):
+    hertz: list[float] = Field(description="The centre of each row, from the lowest.")
+    columns: int
+    pixels: str = Field(description="Base64 of one byte for each cell, row after row.")
+
+
+class Analysis(BaseModel):
+    segments: list[Segment]
+    times: list[float] = Field(description="The centre of each window, in seconds.")
+    probabilities: list[list[float]] = Field(description="For each window, in the labels' order.")
+    spectrogram: Spectrogram
+    downloads: dict[str, str] = Field(description="The segments as csv and as audacity.")
+    damage: list[str]
+
+
+class ModelInfo(BaseModel, extra="allow"):
+    system: str
+    labels: list[str]
+    sample_rate: int
+    channels: int
+    window_seconds: float
+    settings: dict[str, Any]
+    training: dict[str, Any]
+    colours: dict[str, str]
+    limits: dict[str, float]

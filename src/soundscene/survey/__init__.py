@@ -1,0 +1,1 @@
+"""From an archive without labels to the share of each scene in each hour."""

@@ -1,0 +1,62 @@
+"""Choose a varied few of many excerpts, and sort them by sound."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import scale
+
+from soundscene.arrays import Floats, Ints
+from soundscene.survey.candidates import Heard
+
+DIMENSIONS = 32
+# Of each cluster, the most typical share competes on its day, hour and recorder.
+TYPICAL_SHARE = 0.3
+# The least sure candidates, this many for each excerpt wanted, are thinned out to a varied few.
+DOUBTFUL_POOL = 4
+EXCERPTS_IN_FOLDER, MOST_FOLDERS = 6, 40
+
+
+def _points(heard: Sequence[Heard], seed: int) -> Floats:
+    vectors = scale(np.stack([each.vector for each in heard]).astype(float))
+    points: Floats = PCA(min(DIMENSIONS, len(heard)), random_state=seed).fit_transform(vectors)
+    # Half whitened: otherwise a few broad axes, such as steady against sparse, decide everything.
+    return points / np.sqrt(points.std(axis=0) + 1e-6)
+
+
+def choose(heard: Sequence[Heard], count: int, seed: int) -> tuple[list[Heard], Ints]:
+    """The excerpts, and for each a folder number from 0, with similar sounds in near numbers."""
+    if len(heard) < 2:
+        return list(heard), np.zeros(len(heard), int)
+    with warnings.catch_warnings(action="ignore"):
+        points, pool = _points(heard, seed), np.arange(len(heard))
+        if heard[0].guess is not None:
+            doubts = np.array([each.doubt for each in heard])
+            pool = np.flatnonzero(doubts >= np.sort(doubts)[-DOUBTFUL_POOL * count :][0])
+        chosen = pool
+        if len(pool) > count:
+            chosen = pool[_representatives([heard[i] for i in pool], points[pool], count, seed)]
+    folders = np.zeros(len(chosen), int)
+    if len(chosen) > 1:
+        wanted = min(max(len(chosen) // EXCERPTS_IN_FOLDER, 2), MOST_FOLDERS)
+        folders = fcluster(linkage(points[chosen], "ward"), wanted, "maxclust") - 1
+    return [heard[index] for index in chosen], folders
+
+
+def _representatives(heard: Sequence[Heard], points: Floats, count: int, seed: int) -> list[int]:
+    """One of each cluster, so that a rare sound gets an excerpt as a common one does."""
+    clusters = KMeans(count, n_init=1, random_state=seed).fit(points)
+    distances = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)
+    used: Counter[object] = Counter()
+    chosen = []
+    for cluster in np.unique(clusters.labels_):
+        members = np.flatnonzero(clusters.labels_ == cluster)
+        typical = members[np.argsort(distances[members])][: int(TYPICAL_SHARE * len(members)) + 1]
+        repeats = [sum(used[each] for each in heard[i].candidate.occasions) for i in typical]
+        chosen.append(int(typical[np.argmin(repeats)]))
+        used.update(heard[chosen[-1]].candidate.occasions)
+    return chosen
