@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from soundscene import features
     from soundscene.api import check, compare, evaluate, train
     from soundscene.audio.decode import read_audio
+    from soundscene.estimator import SceneClassifier
     from soundscene.evaluation.result import Result
     from soundscene.model.classifier import Model, load
     from soundscene.model.prediction import Prediction
@@ -20,6 +21,7 @@ __all__ = [
     "Model",
     "Prediction",
     "Result",
+    "SceneClassifier",
     "Segment",
     "SoundsceneError",
     "Timeline",
@@ -38,6 +40,7 @@ __all__ = [
 _HOMES = {
     "Model": "model.classifier",
     "Prediction": "model.prediction",
+    "SceneClassifier": "estimator",
     "Segment": "model.timeline",
     "Timeline": "model.timeline",
     "Result": "evaluation.result",

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from soundscene.data.clips import Dataset
 from soundscene.data.corpus import as_listed, read_corpus, read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.predictions import read_predictions
@@ -28,7 +29,7 @@ from soundscene.training.system import Run
 
 
 def train(
-    data: PathLike,
+    data: PathLike | Dataset,
     system: str = DEFAULT_SYSTEM,
     *,
     seed: int = 0,

@@ -1,7 +1,7 @@
 """When and by which recorder a file was made. Its modification time does not tell."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -57,7 +57,7 @@ def is_triggered(path: Path, wav: Wav | None) -> bool:
 
 def _clocks(path: Path, chunks: dict[bytes, bytes]) -> Iterator[Clock]:
     text = {name: content.decode(errors="replace") for name, content in chunks.items()}
-    readers = (
+    readers: tuple[Callable[[], Clock | None], ...] = (
         lambda: _from_guano(text.get(b"guan", "")),
         lambda: _from_audiomoth(text.get(b"LIST", "")),
         lambda: _from_broadcast_chunk(chunks.get(b"bext", b"")),

@@ -1,11 +1,11 @@
 """Any recording as a stream of float32 blocks, through FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -133,10 +133,11 @@ class Recording:
         frame = queue.read()
         assert frame is not None
         kind, channels = _SAMPLE_TYPES[frame.format.packed.name], len(self.positions)
+        planes: Sequence[Any] = frame.planes
         if frame.format.is_planar:
-            raw = np.stack([np.frombuffer(plane, kind, frame.samples) for plane in frame.planes])
+            raw = np.stack([np.frombuffer(plane, kind, frame.samples) for plane in planes])
         else:
-            raw = np.frombuffer(frame.planes[0], kind, frame.samples * channels)
+            raw = np.frombuffer(planes[0], kind, frame.samples * channels)
             raw = raw.reshape(-1, channels).T
         return to_float(raw, f'"{self.name}"')
 

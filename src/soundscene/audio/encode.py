@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -12,6 +12,7 @@ from soundscene.files import replacing
 
 _CODECS = {
     "wav": ("wav", "pcm_s16le"),
+    "float": ("wav", "pcm_f32le"),
     "flac": ("flac", "flac"),
     "mp3": ("mp3", "libmp3lame"),
     "m4a": ("ipod", "aac"),
@@ -24,12 +25,11 @@ def encode(
     """Write blocks of mono or stereo `[channels, samples]`."""
     container_name, codec = _CODECS[kind]
     with av.open(stream, "w", format=container_name) as container:
-        track = None
+        track: Any = None
         for block in blocks:
             layout = "mono" if len(block) == 1 else "stereo"
             if track is None:
                 track = container.add_stream(codec, rate=sample_rate, layout=layout)
-                assert isinstance(track, av.AudioStream)
                 track.bit_rate = bit_rate
             planes = np.ascontiguousarray(block, dtype=np.float32)
             frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)

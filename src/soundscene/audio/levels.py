@@ -43,6 +43,16 @@ class Meter:
     def _add(self, ticks: Floats) -> None:
         self._energies.extend(np.vecdot(ticks, ticks).mean(axis=0).tolist())
 
+    def silence_from(self, start: int, limit: int) -> int:
+        """How far whole ticks of zeros reach from the sample `start` towards `limit`."""
+        step = self.tick if limit > start else -self.tick
+        while (
+            abs(limit - start) >= self.tick
+            and not self._energies[min(start, start + step) // self.tick]
+        ):
+            start += step
+        return start
+
     def level(self, start: int, end: int) -> float:
         """Between two samples, each on a tick or at the end."""
         ticks = self._energies[start // self.tick : -(-end // self.tick)]

@@ -38,15 +38,16 @@ def timed_frames(
             if conform is None:
                 conform, origin = _Conformer(frame), frame.time
             rate, gap = conform.rate, 0
-            if frame.pts is not None and origin is not None and (has_stamps or has_sought):
-                gap = round((frame.time - origin) * rate) - position
+            time = frame.time
+            if time is not None and origin is not None and (has_stamps or has_sought):
+                gap = round((time - origin) * rate) - position
             if has_sought:
                 position, gap, junk_bytes, has_sought = gap, 0, 0, False
             elif junk_bytes and not has_stamps and good_bytes:
                 lost_frames = round(junk_bytes * good_samples / good_bytes / frame.samples)
                 gap = lost_frames * frame.samples
             if gap > LONGEST_GAP_SECONDS * rate:
-                origin = frame.time - position / rate
+                origin = None if time is None else time - position / rate
             elif gap > (0 if junk_bytes else max(JITTER_SAMPLES, JITTER_SECONDS * rate)):
                 damage.append(
                     f"is damaged from {position / rate:.2f} s to {(position + gap) / rate:.2f} s"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import soxr
 
-from soundscene.arrays import Floats, Ints
+from soundscene.arrays import Flags, Floats, Ints
 from soundscene.features.mel_bands import Mel
 
 FINGERPRINT_SECONDS = 10
@@ -21,7 +21,9 @@ _MEL = Mel(
 )
 _FRAMES = FINGERPRINT_SECONDS * _MEL.sample_rate // _MEL.hop
 FLOOR_DECIBELS = 45.0
-SAME_AUDIO_SIMILARITY = 0.88
+SAME_AUDIO_SIMILARITY = 0.8
+# Very brief sounds have so few values that they can agree by chance, and must agree better.
+CHANCE_SIGMAS, HIGHEST_BAR = 8.0, 0.98
 SAME_LENGTH_SECONDS = 0.3
 HASH_TABLES = 48
 _ROWS_AT_ONCE = 2048
@@ -68,11 +70,12 @@ def similar_pairs(fingerprints: Sequence[Ints], seconds: Floats) -> Iterator[tup
     pairs = np.column_stack(np.divmod(np.unique(np.concatenate(candidates)), len(prints)))
     for start in range(0, len(pairs), _ROWS_AT_ONCE):
         some = pairs[start : start + _ROWS_AT_ONCE]
-        alike = similarity(prints[some[:, 0]], prints[some[:, 1]]) >= SAME_AUDIO_SIMILARITY
-        yield from map(tuple, some[alike].tolist())
+        yield from map(tuple, some[_are_alike(prints[some[:, 0]], prints[some[:, 1]])].tolist())
 
 
-def similarity(first: Ints, second: Ints) -> Floats:
+def _are_alike(first: Ints, second: Ints) -> Flags:
     a, b = first.astype(np.float32), second.astype(np.float32)
-    cosine: Floats = np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b) + 1e-9)
-    return cosine
+    cosine = np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b))
+    by_chance = CHANCE_SIGMAS / np.sqrt(np.count_nonzero(first, axis=1))
+    alike: Flags = cosine >= np.clip(by_chance, SAME_AUDIO_SIMILARITY, HIGHEST_BAR)
+    return alike

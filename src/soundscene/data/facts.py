@@ -61,7 +61,7 @@ def _read(clip: Clip) -> Facts:
         for block in recording.blocks():
             pair = mix(block, 2, recording.positions)
             mono = mix(pair, 1)
-            hashed.update(np.ascontiguousarray(mono))
+            hashed.update(np.ascontiguousarray(mono).data)
             is_stereo = is_stereo or not np.array_equal(pair[0], pair[-1])
             is_silent = is_silent and bool(np.ptp(pair, axis=1).max() <= SILENT_RANGE)
             clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING_LEVEL))

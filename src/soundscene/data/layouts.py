@@ -16,7 +16,9 @@ _FORMS = (
 )
 
 
-def read_dataset(data: PathLike) -> Dataset:
+def read_dataset(data: PathLike | Dataset) -> Dataset:
+    if isinstance(data, Dataset):
+        return data
     path = Path(data)
     if not path.exists():
         raise DataError(f'"{path}" does not exist. {_FORMS}')

@@ -97,7 +97,7 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protoc
         )
         leaks = [leaking(split, corpus.groups) for split in splits]
         leaked = len({int(i) for s, leak in zip(splits, leaks, strict=True) for i in s.train[leak]})
-        shared = f"The folds put the same audio or group on both sides: {counted(leaked, 'clip')}."
+        shared = f"The folds put a group or its audio on both sides ({counted(leaked, 'clip')}."
         if leaked and corpus.dataset.public_name:
             notes.append(f"{shared} Official folds are used as they are.")
         elif leaked:
@@ -116,8 +116,9 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protoc
     untested = [label for number, label in enumerate(corpus.labels) if number not in tested]
     if len(tested) < 2:
         raise DataError(
-            f'"{corpus.dataset.source}" is enough to train on, but not to score: {some_of(untested)} '
-            f"cannot be tested on a group or fold that training has not heard ({corpus.grouping}). "
+            f'"{corpus.dataset.source}" is enough to train on, but not to score: '
+            f"{some_of(untested)} cannot be tested on a group or fold that training has not heard "
+            f"({corpus.grouping}). "
             "Add a second, separate recording of each label, or if these are separate takes, "
             "say so with --group-by file."
         )

@@ -40,7 +40,8 @@ class _Sounds:
         return _unit(track)
 
     def tone(self, low: float, high: float, phase: Floats) -> Floats:
-        return np.sin(2 * np.pi * self.random.uniform(low, high) * self.character * phase)
+        wave: Floats = np.sin(2 * np.pi * self.random.uniform(low, high) * self.character * phase)
+        return wave
 
     def birds(self) -> Floats:
         def chirp(time: Floats) -> Floats:

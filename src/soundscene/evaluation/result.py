@@ -10,6 +10,7 @@ import numpy as np
 from soundscene.evaluation import bootstrap, metrics
 from soundscene.evaluation.metrics import Accuracies, LabelScores
 from soundscene.evaluation.outcome import Outcome
+from soundscene.tabular import Tabular
 
 MOST_BREAKDOWN_VALUES = 50
 
@@ -19,7 +20,7 @@ class FoldScores(Accuracies):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result:
+class Result(Tabular):
     """Scores run from 0 to 1, over all tested clips. `interval` is the macro accuracy's, at 95 %.
 
     `notes` say what limits the score. `problems` name input that could not be used.
@@ -47,6 +48,14 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
+    def records(self) -> list[dict[str, Any]]:
+        return [{"label": label, **scores} for label, scores in self.per_class.items()]
+
+    def _caption(self) -> str:
+        low, high = self.interval
+        score = f"macro accuracy {self.macro_accuracy:.1%} ({low:.1%} to {high:.1%})"
+        return " ".join([f"{self.system}: {score}.", *self.notes])
+
     def __repr__(self) -> str:
         low, high = self.interval
         return (
@@ -67,9 +76,17 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     results: tuple[Result, ...]
     differences: tuple[Difference, ...]
+
+    def records(self) -> list[dict[str, Any]]:
+        shown = ("system", "clips", "macro_accuracy", "accuracy", "log_loss", "calibration_error")
+        return [
+            {name: getattr(result, name) for name in shown}
+            | dict(zip(("low", "high"), result.interval, strict=True))
+            for result in self.results
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -150,7 +167,6 @@ def _difference(first: Outcome, second: Outcome, comparisons: int) -> Difference
     better, worse = ((each.truth == each.predicted)[rows] for each, rows in sides)
     truth, groups = first.truth[in_first], first.corpus.groups[shared]
     low, high = bootstrap.difference_interval(truth, groups, better, worse, comparisons)
-    names = (each.system for each, _ in sides)
-    return Difference(
-        *names, lead=abs(scores[0] - scores[1]), interval=(low, high), exceeds_noise=low > 0
-    )
+    (leader, _), (follower, _) = sides
+    lead = abs(scores[0] - scores[1])
+    return Difference(leader.system, follower.system, lead, (low, high), exceeds_noise=low > 0)

@@ -39,7 +39,8 @@ class Mel:
         """The `bands + 2` corners of the filters in hertz, evenly spaced in mels."""
         limits = np.array([self.lowest_hertz, min(self.highest_hertz, self.sample_rate / 2)])
         if self.scale == "htk":
-            corners: Floats = 700 * np.expm1(np.linspace(*np.log1p(limits / 700), self.bands + 2))
+            low, high = np.log1p(limits / 700)
+            corners: Floats = 700 * np.expm1(np.linspace(low, high, self.bands + 2))
             return corners
         step = np.log(6.4) / 27
         low, high = np.minimum(limits, 1000) * 0.015 + np.log(np.maximum(limits / 1000, 1)) / step

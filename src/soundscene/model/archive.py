@@ -88,8 +88,9 @@ def timeline_files(
     model: Model, files: Sequence[Path], smoothing: Smoothing, **options: Any
 ) -> AbstractContextManager[Results[list[Segment]]]:
     def restore(rows: list[Entry]) -> list[Segment]:
-        times = [row["start_time"] and datetime.fromisoformat(row["start_time"]) for row in rows]
-        return [Segment(**row | {"start_time": t}) for row, t in zip(rows, times, strict=True)]
+        for row in rows:
+            row["start_time"] = row["start_time"] and datetime.fromisoformat(row["start_time"])
+        return [Segment(**row) for row in rows]
 
     smoothing.hop_samples(model.window)
     return _run(model, files, smoothing.unknown, smoothing, restore, **options)

@@ -85,10 +85,11 @@ class Model:
             "settings": self.metadata.settings,
             "training": self.metadata.training,
         }
-        match self.metadata.training.get("size"):
-            case {"multiply_accumulates": int(operations)} as size:
+        size: Any = self.metadata.training.get("size")
+        match size:
+            case {"multiply_accumulates": int(operations)}:
                 per_second = round(operations / self.window.seconds)
-                return facts | size | {"multiply_accumulates_per_second": per_second}
+                return facts | dict(size) | {"multiply_accumulates_per_second": per_second}
         return facts
 
     def save(self, path: PathLike) -> None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from soundscene.arrays import Floats
+from soundscene.tabular import Tabular
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Tabular):
     """`label` may be "(silence)" or "(unknown)". `confidence` is the highest probability."""
 
     label: str
@@ -25,6 +26,13 @@ class Prediction:
     def as_record(self) -> dict[str, Any]:
         """The fields of the JSON Lines outputs."""
         return {name: getattr(self, name) for name in ("label", "confidence", "probabilities")}
+
+    def records(self) -> list[dict[str, Any]]:
+        ranked = sorted(self.probabilities.items(), key=lambda item: -item[1])
+        return [{"label": label, "probability": share} for label, share in ranked]
+
+    def _caption(self) -> str:
+        return self.label
 
     @property
     def most_probable(self) -> str:

@@ -3,8 +3,10 @@
 import math
 from array import array
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import UsageError
 from soundscene.model.metadata import Metadata
 from soundscene.model.smoothing import absorb_short_runs, best_path, runs
+from soundscene.tabular import Tabular
 
 # However sure one window is, its say against its neighbours is capped.
 LEAST_PROBABILITY = 0.05
@@ -78,11 +81,14 @@ class Segment:
     start_time: datetime | None = None
 
 
-class Timeline(list[Segment]):
+class Timeline(list[Segment], Tabular):
     """A list of segments. `probabilities[i]` is the window centred on `times[i]`, unsmoothed."""
 
     times: Floats
     probabilities: Floats
+
+    def records(self) -> list[dict[str, Any]]:
+        return [asdict(segment) for segment in self]
 
 
 def to_timeline(
@@ -102,8 +108,13 @@ def to_timeline(
     path = absorb_short_runs(path, scores, edges, max(least * rate, 1))
 
     names, timeline = (*metadata.labels, UNKNOWN, SILENCE), Timeline()
-    for first, last in runs(path):
-        start, end, state = int(edges[first]), int(edges[last]), path[first]
+    spans = runs(path)
+    bounds = [0, *(int(edges[last]) for _, last in spans)]
+    is_silence = [names[path[first]] == SILENCE for first, _ in spans]
+    _widen_silences(bounds, is_silence, meter, max(round(least * rate), 1))
+    began = meter.clock.start if meter.clock else None
+    for (first, last), (start, end) in zip(spans, pairwise(bounds), strict=True):
+        state = path[first]
         mean = windows.probabilities[first:last].mean(axis=0)
         timeline.append(
             Segment(
@@ -112,12 +123,21 @@ def to_timeline(
                 label=names[state],
                 confidence=float(mean[state] if state < len(mean) else mean.max()),
                 level_dbfs=meter.level(start, end),
-                start_time=meter.clock and meter.clock.start + timedelta(seconds=start / rate),
+                start_time=began and began + timedelta(seconds=start / rate),
             )
         )
     timeline.times = np.minimum(centres, meter.samples / rate)
     timeline.probabilities = windows.probabilities
     return timeline
+
+
+def _widen_silences(bounds: list[int], is_silence: list[bool], meter: Meter, least: int) -> None:
+    """A window is silent only if all of it is, so a silence reaches beyond its windows' centres."""
+    for at in range(1, len(is_silence)):
+        if is_silence[at]:
+            bounds[at] = meter.silence_from(bounds[at], min(bounds[at - 1] + least, bounds[at]))
+        elif is_silence[at - 1]:
+            bounds[at] = meter.silence_from(bounds[at], max(bounds[at + 1] - least, bounds[at]))
 
 
 def _state_scores(windows: WindowScores, threshold: float | None) -> Floats:

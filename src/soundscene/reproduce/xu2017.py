@@ -37,6 +37,11 @@ def _mean_accuracy(result: Result) -> float:
     return fmean(fold["accuracy"] for fold in result.folds)
 
 
+def _by_fold(result: Result) -> dict[str, float]:
+    each = {f"fold {fold['fold']}": fold["accuracy"] for fold in result.folds}
+    return {"mean": _mean_accuracy(result), **each}
+
+
 def _conduct(study: Study, write_up: WriteUp) -> None:
     whole = study.result(study.system, "xu2017")
     systems = _table_1_systems(study.system)
@@ -69,14 +74,10 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
     results = {"xu2017": whole, "dcase2017": study.result(study.baseline, "dcase2017")}
     write_up.add_table(
         "Table 3: accuracy in each fold, with the baseline",
-        {
-            name: {"mean": _mean_accuracy(result)}
-            | {f"fold {fold['fold']}": fold["accuracy"] for fold in result.folds}
-            for name, result in results.items()
-        },
+        {name: _by_fold(result) for name, result in results.items()},
         {"xu2017": FOLDS, "dcase2017": {"mean": BASELINE}},
     )
-    shown = {name: by_views[name] for name in ("L", "R", "LR") if name in by_views}
+    shown = {str(name): by_views[name] for name in ("L", "R", "LR") if name in by_views}
     _draw_figure_2(study, write_up, shown or {"xu2017": whole})
     if study.unlabelled:
         _submit(study, write_up, whole)

@@ -25,7 +25,8 @@ def _points(heard: Sequence[Heard], seed: int) -> Floats:
     vectors = scale(np.stack([each.vector for each in heard]).astype(float))
     points: Floats = PCA(min(DIMENSIONS, len(heard)), random_state=seed).fit_transform(vectors)
     # Half whitened: otherwise a few broad axes, such as steady against sparse, decide everything.
-    return points / np.sqrt(points.std(axis=0) + 1e-6)
+    points /= np.sqrt(points.std(axis=0) + 1e-6)
+    return points
 
 
 def choose(heard: Sequence[Heard], count: int, seed: int) -> tuple[list[Heard], Ints]:
@@ -39,12 +40,14 @@ def choose(heard: Sequence[Heard], count: int, seed: int) -> tuple[list[Heard], 
             pool = np.flatnonzero(doubts >= np.sort(doubts)[-DOUBTFUL_POOL * count :][0])
         chosen = pool
         if len(pool) > count:
-            chosen = pool[_representatives([heard[i] for i in pool], points[pool], count, seed)]
+            chosen = pool[
+                _representatives([heard[i] for i in pool.tolist()], points[pool], count, seed)
+            ]
     folders = np.zeros(len(chosen), int)
     if len(chosen) > 1:
         wanted = min(max(len(chosen) // EXCERPTS_IN_FOLDER, 2), MOST_FOLDERS)
         folders = fcluster(linkage(points[chosen], "ward"), wanted, "maxclust") - 1
-    return [heard[index] for index in chosen], folders
+    return [heard[index] for index in chosen.tolist()], folders
 
 
 def _representatives(heard: Sequence[Heard], points: Floats, count: int, seed: int) -> list[int]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,7 @@ class _Trainer:
             fused=True,
         )
         is_half = has_bfloat16(device) if job.precision == "auto" else job.precision == "bfloat16"
-        self.autocast = lambda: torch.autocast(device.type, torch.bfloat16, enabled=is_half)
+        self.autocast = partial(torch.autocast, device.type, torch.bfloat16, enabled=is_half)
         self.path = job.checkpoints / f"{job.key}.pt" if job.checkpoints else None
         self.progress = _Progress()
         self.saved = time.monotonic()

@@ -30,7 +30,8 @@ class Augment:
     def _kept(self, spectra: Tensor, axis: int) -> Tensor:
         start, width = torch.rand(2, len(spectra), 1)
         places = torch.linspace(0, 1, spectra.shape[axis])
-        return ((places < start) | (places >= start + self.masking * width)).to(spectra)
+        kept: Tensor = (places < start) | (places >= start + self.masking * width)
+        return kept.to(spectra)
 
 
 class _Blend:

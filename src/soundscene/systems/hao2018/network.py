@@ -57,12 +57,12 @@ class BidirectionalConvLstm(nn.Module):
         """Map `[batch, frames, bands]` to `[batch, 2 * channels, frames // steps, bands]`."""
         if spectrogram.is_cpu and not torch.compiler.is_exporting():
             # One clip's gates stay in the cache, and a batch's do not.
-            return torch.cat([self._final_states(clip) for clip in spectrogram.split(1)])
+            return torch.cat([self._final_states(clip) for clip in torch.split(spectrogram, 1)])
         return self._final_states(spectrogram)
 
     def _final_states(self, spectrogram: Tensor) -> Tensor:
         length = spectrogram.shape[1] // self.steps
-        blocks = list(spectrogram[:, None, : length * self.steps].split(length, dim=2))
+        blocks = list(torch.split(spectrogram[:, None, : length * self.steps], length, dim=2))
         return torch.cat([self.forwards(blocks), self.backwards(blocks[::-1])], dim=1)
 
 

@@ -1,0 +1,91 @@
+"""Any system as a scikit-learn classifier."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from soundscene.api import train
+from soundscene.arrays import Array, Floats
+from soundscene.audio.encode import encode
+from soundscene.audio.windows import converted
+from soundscene.data.clips import Clip, Dataset
+from soundscene.errors import DataError
+from soundscene.files import cache_folder
+from soundscene.model.classifier import Audio, open_audio
+from soundscene.parallel.threads import map_threads
+from soundscene.systems import DEFAULT_SYSTEM
+
+
+class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`X` holds paths, or arrays of samples at `input_rate`. Other keywords are settings.
+
+    After `fit`, `model_` is the `Model`, which can be saved.
+    """
+
+    def __init__(
+        self,
+        system: str = DEFAULT_SYSTEM,
+        *,
+        input_rate: int | None = None,
+        seed: int = 0,
+        device: str = "auto",
+        **settings: Any,
+    ) -> None:
+        self.system, self.input_rate, self.seed, self.device = system, input_rate, seed, device
+        self._settings = settings
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), **self._settings}
+
+    def set_params(self, **params: Any) -> Self:
+        own = super().get_params()
+        self._settings = self._settings | {k: v for k, v in params.items() if k not in own}
+        super().set_params(**{key: value for key, value in params.items() if key in own})
+        return self
+
+    def fit(self, X: Iterable[Audio], y: ArrayLike, groups: ArrayLike | None = None) -> Self:  # noqa: N803
+        audio, labels = _items(X), np.asarray(y)
+        takes = [None] * len(audio) if groups is None else list(map(str, np.asarray(groups)))
+        if not len(audio) == len(labels) == len(takes):
+            raise DataError("X, y and groups must have one entry for each recording.")
+        with tempfile.TemporaryDirectory(dir=cache_folder("arrays")) as folder:
+            paths = [self._as_file(each, Path(folder, f"{n}.wav")) for n, each in enumerate(audio)]
+            clips = tuple(
+                Clip(path=path, name=path.as_posix(), label=str(label), group=take)
+                for path, label, take in zip(paths, labels, takes, strict=True)
+            )
+            options = {"seed": self.seed, "device": self.device, **self._settings}
+            self.model_ = train(Dataset(Path("X"), clips), self.system, **options)
+        self.classes_ = np.unique(labels)
+        return self
+
+    def predict_proba(self, X: Iterable[Audio]) -> Floats:  # noqa: N803
+        check_is_fitted(self)
+        model = self.model_.on_one_core
+        predictions = map_threads(lambda audio: model.classify(audio, self.input_rate), _items(X))
+        return np.array(
+            [[p.probabilities.get(str(c), 0) for c in self.classes_] for p in predictions]
+        )
+
+    def predict(self, X: Iterable[Audio]) -> Array:  # noqa: N803
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _as_file(self, audio: Audio, spare: Path) -> Path:
+        if isinstance(audio, str | os.PathLike):
+            return Path(audio)
+        with open_audio(audio, self.input_rate) as source, spare.open("wb") as file:
+            encode(file, converted(source, source.sample_rate, 2), source.sample_rate, "float")
+        return spare
+
+
+def _items(inputs: Any) -> list[Audio]:
+    # A data frame's one column of paths, or of arrays, arrives as rows of one.
+    is_column = getattr(inputs, "shape", ())[1:] == (1,)
+    return list(np.asarray(inputs)[:, 0] if is_column else inputs)

@@ -1,0 +1,117 @@
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from support import LABELS, RATE, scene, write_wav
+
+import soundscene
+from soundscene.cli import main
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOUNDSCENE_CACHE", str(folder))
+        # The suite runs two tests at once, and idle threads that spin would slow both.
+        patch.setenv("OMP_WAIT_POLICY", "PASSIVE")
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("SOUNDSCENE_DATA"):
+        pytest.skip("SOUNDSCENE_DATA is not set")
+    return Path(os.environ["SOUNDSCENE_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def scenes(tmp_path_factory):
+    """Class folders with eight two-second stereo clips for each label."""
+    folder = tmp_path_factory.mktemp("scenes")
+    for label in LABELS:
+        for location in range(8):
+            write_wav(folder / label / f"{label}{location}.wav", scene(label, location, seconds=2))
+    return folder
+
+
+@pytest.fixture
+def own_scenes(scenes, tmp_path):
+    return Path(shutil.copytree(scenes, tmp_path / "scenes"))
+
+
+@pytest.fixture(scope="session")
+def model(scenes):
+    return soundscene.train(scenes)
+
+
+@pytest.fixture(scope="session")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "scenes.onnx"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def walk(tmp_path_factory):
+    """Twenty seconds of each label, in their order."""
+    samples = np.concatenate([scene(label, 1, take=1, seconds=20) for label in LABELS], axis=1)
+    return write_wav(tmp_path_factory.mktemp("walk") / "MOTH_20240531_235930.wav", samples, RATE)
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in this process, inside the test's own folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Finished(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    fakes = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=fakes)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that keeps its `errors` and the addresses that it `requested`."""
+    page = browser.new_page()
+    page.errors, page.requested = [], []
+    page.on("console", lambda note: note.type == "error" and page.errors.append(note.text))
+    page.on("pageerror", lambda error: page.errors.append(str(error)))
+    page.on("request", lambda request: page.requested.append(request.url))
+    yield page
+    page.close()

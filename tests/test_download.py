@@ -1,0 +1,131 @@
+import hashlib
+import io
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from support import parse_csv
+
+from soundscene import SoundsceneError
+from soundscene.data.downloads import download, fetch
+from soundscene.data.downloads.catalogue import Archive, Offer, catalogue
+
+SOUND = np.random.default_rng(0).bytes(50_000)
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers each request in the next of the server's moods."""
+
+    def do_GET(self):
+        server, wanted = self.server, self.headers.get("Range")
+        mood = server.moods.pop(0) if server.moods else "well"
+        server.ranges.append(wanted)
+        if isinstance(mood, int):
+            self.send_response(mood)
+            self.send_header("Retry-After", "77" if mood == 429 else "")
+            self.end_headers()
+            return
+        start = int(wanted[6:-1]) if wanted and mood != "ignores range" else 0
+        body = bytes(len(server.content)) if mood == "corrupts" else server.content[start:]
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Range", f"bytes {start}-{len(server.content) - 1}/*")
+        self.end_headers()
+        self.wfile.write(body[:1000] if mood == "drops" else body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.content = zipped({"set/audio/1.wav": SOUND, "set/meta.txt": b"list"})
+        server.moods, server.ranges, server.waits = [], [], []
+        monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=server.waits.append))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def offer(server, *, has_checksum=True, size=None):
+    md5 = hashlib.md5(server.content).hexdigest() if has_checksum else None
+    url = f"http://127.0.0.1:{server.server_port}/set.zip"
+    return Offer("A set", "CC0", (Archive("set.zip", url, size or len(server.content), md5),))
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
+@pytest.mark.parametrize(
+    "moods", [[], ["drops", "drops"], ["drops", "ignores range"], [503, "drops", 429]], ids=str
+)
+def test_a_download_survives_a_bad_server(server, tmp_path, moods, has_checksum):
+    server.moods = list(moods)
+    download(offer(server, has_checksum=has_checksum), tmp_path)
+    assert (tmp_path / "audio/1.wav").read_bytes() == SOUND
+    assert not list(tmp_path.rglob("*.zip"))
+
+
+def test_it_resumes_for_as_long_as_it_gets_further(server, tmp_path):
+    server.moods = ["drops"] * 20
+    download(offer(server), tmp_path)
+    assert server.ranges == [None, *(f"bytes={1000 * n}-" for n in range(1, 21))]
+
+
+def test_it_backs_off_and_honours_retry_after(server, tmp_path):
+    server.moods = [503, 503, 503, 429]
+    download(offer(server), tmp_path)
+    assert server.waits == [1, 2, 4, 77]
+
+
+def test_the_same_command_goes_on_after_giving_up_and_then_fetches_nothing(server, tmp_path):
+    server.moods = ["drops", *[503] * (fetch.TRIES_WITHOUT_PROGRESS - 1)]
+    with pytest.raises(SoundsceneError, match=r"503.*it resumes"):
+        download(offer(server), tmp_path)
+    server.ranges.clear()
+    download(offer(server), tmp_path)
+    download(offer(server), tmp_path)
+    assert server.ranges == ["bytes=1000-"]
+
+
+@pytest.mark.parametrize(("moods", "message"), [(["corrupts"] * 2, "checksum"), ([404], "404")])
+def test_a_wrong_or_missing_archive_is_never_unpacked(server, tmp_path, moods, message):
+    server.moods = moods
+    with pytest.raises(SoundsceneError, match=message):
+        download(offer(server), tmp_path)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    "name", ["set/../../escaped", "/escaped", "set\\..\\..\\escaped", "C:/escaped"]
+)
+def test_an_archive_cannot_write_outside_its_folder(server, tmp_path, name):
+    server.content = zipped({"set/fine": b"", name: b""})
+    with pytest.raises(SoundsceneError, match="outside"):
+        download(offer(server), tmp_path / "inner/data")
+    assert not list(tmp_path.rglob("escaped"))
+
+
+def test_free_space_is_checked_before_any_request(server, tmp_path):
+    with pytest.raises(SoundsceneError, match="GB free"):
+        download(offer(server, size=10**18), tmp_path)
+    assert server.ranges == []
+
+
+def test_the_catalogue_has_every_zenodo_archive(real_data):
+    rows = parse_csv((real_data / "zenodo.tsv").read_text(), "\t")
+    ours = {
+        (a.file, a.bytes, a.md5) for each in catalogue().values() for a in each.archives if a.md5
+    }
+    assert ours == {(row["file"], int(row["bytes"]), row["md5"]) for row in rows}

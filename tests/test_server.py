@@ -1,0 +1,194 @@
+import http.client
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from support import COMMAND, LABELS, needs_posix, noise, parse_csv, wait_until, wav_bytes
+
+from soundscene.audio.encode import write_audio
+
+pytest.importorskip("fastapi")
+
+FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
+
+
+@contextmanager
+def serving(model_file, *options, env=None):
+    arguments = [*COMMAND, "serve", model_file, "--port", "0", *options]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=env) as process:
+        process.url = re.search(r"http\S+", process.stderr.readline())[0]
+        process.port = int(re.search(r":(\d+)/", process.url)[1])
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def server(model_file):
+    with serving(model_file, "--max-megabytes", "8", "--max-hours", "0.05") as process:
+        yield process
+
+
+def form(content, name="clip.wav"):
+    head = f'--edge\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+    return head.encode() + content + b"\r\n--edge--\r\n"
+
+
+def connect(server):
+    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
+
+
+def call(server, path, body=None, **headers):
+    connection = connect(server)
+    connection.request("GET" if body is None else "POST", path, body, FORM | headers)
+    response = connection.getresponse()
+    return response.status, json.loads(response.read())
+
+
+def start_upload(server, body, sent):
+    connection = connect(server)
+    connection.request("POST", "/v1/classify", body[:sent], FORM | {"Content-Length": len(body)})
+    return connection
+
+
+def test_replies_equal_the_json_lines_outputs(server, cli, model_file, walk, monkeypatch):
+    monkeypatch.chdir(walk.parent)
+    for command in ("classify", "timeline"):
+        lines = cli(command, model_file, walk.name, "--format", "jsonl").out.splitlines()
+        status, reply = call(server, f"/v1/{command}", form(walk.read_bytes(), walk.name))
+        assert status == 200
+        for ours, line in zip(reply if command == "timeline" else [reply], lines, strict=True):
+            assert ours == {key: pytest.approx(v, abs=1e-5) for key, v in json.loads(line).items()}
+    assert call(server, "/v1/model")[1]["labels"] == list(LABELS)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        (form(b""), 422, "is empty"),
+        (form(b"plain text"), 422, "not audio"),
+        (form(b"ffconcat version 1.0\nfile other.wav\n", "list.ffconcat"), 422, "not audio"),
+        (b"--edge--\r\n", 422, 'named "file"'),
+        (form(wav_bytes(noise(200, 1000), 1000)), 413, "limit of 0.05 h"),
+    ],
+    ids=["empty", "text", "playlist", "no file", "long"],
+)
+def test_a_bad_upload_is_told_its_cause(server, body, status, cause):
+    answered, reply = call(server, "/v1/classify", body)
+    assert (answered, cause in reply["detail"]) == (status, True)
+
+
+def test_oversized_uploads_are_refused_however_they_come(server, tmp_path):
+    assert start_upload(server, bytes(9 << 20), 0).getresponse().status == 413
+    unannounced = iter([form(bytes(8 << 20))])
+    assert call(server, "/v1/classify", unannounced)[0] == 413
+    write_audio(tmp_path / "small.flac", 0 * noise(400, 8000), 8000)
+    assert call(server, "/v1/timeline", form((tmp_path / "small.flac").read_bytes()))[0] == 413
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Host": "example.com"}, {"Origin": "http://example.com"}, {"Origin": "null"}]
+)
+def test_a_foreign_host_or_origin_is_refused(server, headers):
+    assert call(server, "/v1/model", **headers)[0] == 403
+
+
+def test_any_other_address_gets_a_token(model_file, page):
+    with serving(model_file, "--host", "0.0.0.0") as open_server:
+        token = open_server.url.partition("#token=")[2]
+        assert len(token) >= 32
+        assert call(open_server, "/healthz")[0] == 200
+        assert call(open_server, "/v1/model")[0] == 401
+        assert call(open_server, "/v1/model", Authorization="Bearer wrong")[0] == 401
+        assert call(open_server, "/v1/model", Authorization=f"Bearer {token}")[0] == 200
+        page.goto(f"http://127.0.0.1:{open_server.port}/")
+        page.fill("#token", token)
+        page.press("#token", "Enter")
+        page.wait_for_selector("#drop")
+
+
+@needs_posix
+def test_a_busy_server_says_so_and_finishes_its_work_on_shutdown(model_file, walk, tmp_path):
+    body, env = form(walk.read_bytes()), os.environ | {"TMPDIR": str(tmp_path)}
+    with serving(model_file, "--max-requests", "1", env=env) as server:
+        slow = start_upload(server, body, 2 << 20)
+        wait_until(lambda: call(server, "/v1/classify", form(b""))[0] == 503)
+        assert start_upload(server, body, 0).getresponse().getheader("Retry-After") == "2"
+        server.send_signal(signal.SIGTERM)
+        slow.send(body[2 << 20 :])
+        assert slow.getresponse().status == 200
+        server.wait(30)
+    assert not [path for path in tmp_path.iterdir() if path.stat().st_size > 1 << 20]
+
+
+def test_schemathesis_finds_no_server_error(server, tmp_path):
+    arguments = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json"]
+    arguments += ["--checks", "not_a_server_error,response_schema_conformance"]
+    arguments += ["--max-examples", "20", "--seed", "1"]
+    finished = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert (finished.returncode, "passed" in finished.stdout) == (0, True), finished.stdout
+
+
+@pytest.fixture
+def opened(server, page):
+    page.goto(server.url)
+    page.wait_for_selector("#drop")
+    yield page
+    assert page.errors == []
+    assert all(
+        url.removeprefix("blob:").startswith((server.url, "data:")) for url in page.requested
+    )
+
+
+def test_the_page_shows_seeks_and_downloads_a_long_recording(opened, walk):
+    opened.set_input_files("#files", walk)
+    opened.wait_for_selector("#segments li")
+    assert opened.inner_text("#label") == "cafe"
+    opened.click("#stage")
+    opened.wait_for_function("() => document.getElementById('player').currentTime > 30.1")
+    assert opened.inner_text("#label") == "forest"
+    opened.keyboard.press(" ")
+    opened.keyboard.press("End")
+    assert (opened.inner_text("#label"), opened.inner_text("#clock")) == ("rain", "1:00 / 1:00")
+    texts = []
+    for button in ("Download CSV", "Audacity labels"):
+        with opened.expect_download() as download:
+            opened.click(f"text={button}")
+        texts.append(download.value.path().read_text())
+    assert tuple(row["label"] for row in parse_csv(texts[0])) == LABELS
+    assert tuple(line.split("\t")[2] for line in texts[1].splitlines()) == LABELS
+
+
+def test_the_page_labels_a_real_clip_on_a_phone_and_keeps_its_name_as_text(
+    opened, model, real_data
+):
+    clip, name = real_data / "urban/bus/626.flac", "<img src=x onerror=alert(1)>.flac"
+    opened.set_viewport_size({"width": 360, "height": 700})
+    opened.set_input_files("#files", {"name": name, "mimeType": "", "buffer": clip.read_bytes()})
+    opened.wait_for_selector("#segments li")
+    assert opened.inner_text("#title") == name
+    assert opened.inner_text("#label") == model.timeline(clip)[0].label
+    assert opened.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_page_listens_to_the_microphone(opened):
+    with opened.expect_response("**/v1/classify") as response:
+        opened.click("#microphone")
+    assert response.value.status == 200
+    opened.wait_for_selector("#band span", state="attached")
+    assert opened.inner_text("#label") in (*LABELS, "(unknown)", "(silence)")
+    opened.click("text=Stop listening")
+
+
+def test_the_page_explains_a_bad_file_and_changes_its_theme(opened):
+    opened.set_input_files("#files", {"name": "notes.txt", "mimeType": "", "buffer": b"words"})
+    assert "not audio" in opened.inner_text(".failed")
+    opened.errors.pop()  # The browser's own note of the refusal.
+    opened.click("#theme")
+    assert opened.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
