@@ -34,7 +34,7 @@ CHOSEN = (
     "xu2017",
     "hao2018:width=0.125:epochs=25:learning_rate=0.003",
     "dcase2017",
-    "dcase2018:epochs=35",
+    "dcase2018:epochs=40",
 )
 
 

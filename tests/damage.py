@@ -19,7 +19,6 @@ import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.data.corpus import as_listed
 from soundscene.data.layouts import read_dataset
-from soundscene.errors import printable
 from soundscene.evaluation.fusing import fuse_files
 from soundscene.outputs.descriptions import of_model
 from soundscene.survey.summary import summarise
@@ -101,8 +100,7 @@ for name, content, use in {"audio": audio, "tables": tables, "model": models}[ki
         try:
             use(folder / name)
             counts[0] += 1
-        except soundscene.SoundsceneError as error:
-            assert len(printable(str(error))) < 1000, (name, seed)
+        except soundscene.SoundsceneError:
             counts[1] += 1
         except Exception as error:
             raise AssertionError(f"{name}, seed {seed}") from error

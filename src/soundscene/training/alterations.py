@@ -4,12 +4,12 @@ import numpy as np
 
 from soundscene.arrays import Floats
 
-OCTAVE_SPREAD_DECIBELS = 4.0
-LOW_CUT_HERTZ = (45, 180)
+# Twice as much helps no more on another microphone, and costs four points on street scenes.
+OCTAVE_SPREAD_DECIBELS = 2.0
 
 
 def altered(windows: Floats, sample_rate: int, generator: np.random.Generator) -> Floats:
-    """Give each of `[batch, channels, samples]` a smooth random equaliser and a low cut."""
+    """Give each of `[batch, channels, samples]` a smooth random equaliser."""
     import scipy.fft
 
     size = scipy.fft.next_fast_len(windows.shape[-1], real=True)
@@ -18,8 +18,6 @@ def altered(windows: Floats, sample_rate: int, generator: np.random.Generator) -
     spectra = scipy.fft.rfft(windows, size)
     for spectrum in spectra:
         gains = 10 ** (generator.normal(0, OCTAVE_SPREAD_DECIBELS, len(knots)) / 20)
-        corner = float(generator.uniform(*np.log2(LOW_CUT_HERTZ)))
-        low_cut = 1 / np.sqrt(1 + np.exp2(4 * (corner - octaves)))
-        spectrum *= np.interp(octaves, knots, gains).astype(np.float32) * low_cut
+        spectrum *= np.interp(octaves, knots, gains).astype(np.float32)
     copies: Floats = scipy.fft.irfft(spectra, size)[..., : windows.shape[-1]]
     return copies

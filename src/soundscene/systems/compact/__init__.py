@@ -33,7 +33,7 @@ class Compact(NeuralSystem):
 
     name = "compact"
 
-    epochs: int = default(80, NeuralSystem, "epochs")
+    epochs: int = default(50, NeuralSystem, "epochs")
     learning_rate: float = default(0.005, NeuralSystem, "learning_rate")
     mixup: float = setting(0.2, "Strength of mixing pairs of clips; 0 turns it off.")
     mixstyle: float = setting(0.3, "Share of batches that swap frequency responses.", most=1)
