@@ -27,6 +27,19 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         [*COMMAND, "timeline", model, walk, "--plot", IMAGES / "timeline.png"], check=True
     )
 
+    generator, files = np.random.default_rng(0), []
+    for hour in (hour for hour in range(14, 7 * 24) if not 80 <= hour < 91):
+        usual = ["beach", "forest", "street", "cafe"][(hour - 3) % 24 // 6]
+        labels = generator.choice(
+            [usual, "rain" if hour // 24 in (2, 5) else usual, "train"], 2, p=[0.5, 0.4, 0.1]
+        )
+        files.append(folder / f"HARBOUR_202406{hour // 24 + 1:02}_{hour % 24:02}0000.wav")
+        takes = [scene(label, hour % 6, 5 + part, seconds=7.5) for part, label in enumerate(labels)]
+        write_audio(files[-1], np.concatenate(takes, axis=1), RATE)
+    subprocess.run([*COMMAND, "timeline", model, *files, "-o", folder / "week.csv"], check=True)
+    plot = ["--by", "day", "--plot", IMAGES / "survey.png"]
+    subprocess.run([*COMMAND, "summary", folder / "week.csv", *plot], check=True)
+
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1100, "height": 1020})
     page.goto((folder / "report.html").as_uri())

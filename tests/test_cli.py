@@ -86,7 +86,7 @@ def test_one_unreadable_file_does_not_end_a_run(cli, model_file, own_scenes, tmp
         ("timeline MODEL scenes -o out.csv --hop 99", 2, "the hop must be"),
         ("timeline MODEL scenes --plot plot.bmp", 2, "must end in"),
         ("summary out.csv --timezone Europe/Pariss", 2, 'Did you mean "Europe/Paris"?'),
-        ("download tut2071", 2, 'Did you mean "tut2017"?'),
+        ("download tut2017x", 2, 'Did you mean "tut2017"?'),
         ("info xu", 2, "no system"),
     ],
 )

@@ -10,8 +10,9 @@ import pytest
 from support import parse_csv
 
 from soundscene import SoundsceneError
-from soundscene.data.downloads import download, fetch
+from soundscene.data.downloads import download
 from soundscene.data.downloads.catalogue import Archive, Offer, catalogue
+from soundscene.data.downloads.fetch import TRIES_WITHOUT_PROGRESS
 
 SOUND = np.random.default_rng(0).bytes(50_000)
 
@@ -90,7 +91,7 @@ def test_it_backs_off_and_honours_retry_after(server, tmp_path):
 
 
 def test_the_same_command_goes_on_after_giving_up_and_then_fetches_nothing(server, tmp_path):
-    server.moods = ["drops", *[503] * (fetch.TRIES_WITHOUT_PROGRESS - 1)]
+    server.moods = ["drops", *[503] * (TRIES_WITHOUT_PROGRESS - 1)]
     with pytest.raises(SoundsceneError, match=r"503.*it resumes"):
         download(offer(server), tmp_path)
     server.ranges.clear()

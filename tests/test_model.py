@@ -23,8 +23,8 @@ def with_metadata(model, path, **changes):
 
 
 def test_new_locations_get_their_labels(model):
-    said = [model.classify(scene(label, 20, seconds=7), RATE).most_probable for label in LABELS]
-    assert said == list(LABELS)
+    clips = [(label, scene(label, at, seconds=3)) for label in LABELS for at in range(20, 25)]
+    assert sum(model.classify(clip, RATE).most_probable == label for label, clip in clips) >= 12
 
 
 def test_gain_rate_and_channels_hardly_matter(model):

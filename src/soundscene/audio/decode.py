@@ -1,7 +1,7 @@
 """Any recording as a stream of float32 blocks, through FFmpeg."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ from av.container import InputContainer
 
 from soundscene.arrays import Floats
 from soundscene.audio.clock import Clock, read_clock
-from soundscene.audio.riff import Wav, read_wav_header
+from soundscene.audio.riff import Unsized, Wav, read_wav_header
 from soundscene.audio.samples import check_channels, checked_rate, to_float
 from soundscene.audio.sources import BLOCK_SAMPLES, MemorySource
 from soundscene.audio.timing import timed_frames
@@ -147,33 +147,37 @@ def open_recording(
     file: Path | BinaryIO, *, start: float = 0.0, end: float | None = None, name: str | None = None
 ) -> Iterator[Recording]:
     name = name or str(file)
-    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-    wav = None
-    try:
-        wav = _read_header(file, name)
-        if wav:
-            # Large packets and no probing make plain WAV three times as fast.
-            options |= {"max_size": "262144", "probesize": "32"}
-            options["ignore_length"] = str(int(wav.real_bytes != wav.declared_bytes))
-        elif not isinstance(file, Path) and not file.seekable():
-            # A live stream must not be held back for seconds, only to be measured.
-            options |= {"probesize": "32768", "analyzeduration": "100000"}
-        # Without the prefix, a colon in the name would read as a protocol.
-        target = f"file:{file.absolute()}" if isinstance(file, Path) else file
-        container = av.open(
-            target, "r", "wav" if wav else None, container_options=options, metadata_errors="ignore"
-        )
-    except OSError as error:
-        raise AudioError(f'"{name}" cannot be read: {error.strerror}. Check the file.') from error
-    except av.FFmpegError as error:
-        raise AudioError(
-            f'"{name}" is not audio in a known format, or is cut off before its sound. '
-            "Copy or export it again."
-        ) from error
-    with container:
+    with ExitStack() as resources:
+        try:
+            wav = _read_header(file, name)
+            container = resources.enter_context(_open_container(file, wav, resources))
+        except OSError as error:
+            raise AudioError(f'"{name}" cannot be read: {error.strerror}. Check it.') from error
+        except av.FFmpegError as error:
+            raise AudioError(
+                f'"{name}" is not audio in a known format, or is cut off before its sound. '
+                "Copy or export it again."
+            ) from error
         if not container.streams.audio:
             raise AudioError(f'"{name}" has no sound track. Choose a file with one.')
         yield Recording(name, container, container.streams.audio[0], wav, start, end)
+
+
+def _open_container(file: Path | BinaryIO, wav: Wav | None, resources: ExitStack) -> InputContainer:
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    # Without the prefix, a colon in the name would read as a protocol.
+    target: Any = f"file:{file.absolute()}" if isinstance(file, Path) else file
+    if wav:
+        # Large packets and no probing make plain WAV three times as fast.
+        options |= {"max_size": "262144", "probesize": "32"}
+        if wav.real_bytes != wav.declared_bytes:
+            opened = resources.enter_context(file.open("rb")) if isinstance(file, Path) else file
+            target, options["ignore_length"] = Unsized(opened, wav), "1"
+    elif not isinstance(file, Path) and not file.seekable():
+        # A live stream must not be held back for seconds, only to be measured.
+        options |= {"probesize": "32768", "analyzeduration": "100000"}
+    kind = "wav" if wav else None
+    return av.open(target, "r", kind, container_options=options, metadata_errors="ignore")
 
 
 def _read_header(file: Path | BinaryIO, name: str) -> Wav | None:

@@ -1,5 +1,6 @@
 """What a WAV file's chunks say that the decoder does not: where its audio really ends."""
 
+import io
 import struct
 from dataclasses import dataclass, field
 from typing import BinaryIO
@@ -12,6 +13,7 @@ _NOTE_CHUNKS = (b"fmt ", b"guan", b"bext", b"LIST")
 
 @dataclass(frozen=True)
 class Wav:
+    size_offset: int
     declared_bytes: int
     real_bytes: int
     chunks: dict[bytes, bytes] = field(repr=False)
@@ -67,6 +69,32 @@ def read_wav_header(file: BinaryIO) -> Wav | None:
             # A recorder that lost power leaves a size of 0, or the last one that it wrote.
             if not (ends_audio(position + real + real % 2) or ends_audio(position + real)):
                 real = present
-            sizes, size = (size, real), real
+            sizes, size = (position - 4, size, real), real
         position += size + size % 2
     return Wav(*sizes, chunks) if sizes else None
+
+
+class Unsized(io.RawIOBase):
+    """A WAV file whose wrong data size reads as "unknown".
+
+    Given the wrong size, FFmpeg would search gigabytes of audio for the next chunk.
+    """
+
+    def __init__(self, file: BinaryIO, wav: Wav) -> None:
+        self._file, self._offset = file, wav.size_offset
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        start = self._offset - self._file.tell()
+        content = bytearray(self._file.read(size))
+        for index in range(max(start, 0), min(start + 4, len(content))):
+            content[index] = 0xFF
+        return bytes(content)

@@ -16,7 +16,7 @@ UNKNOWN = "(unknown)"
 class Clip:
     """A recording, or the part of it from `start` to `end` seconds.
 
-    `name` is the file as the data names it. The clip is tested in `fold`, and trains every other
+    `name` is the file as the data names it. The clip is tested in `folds`, and trains every other
     fold unless `trains_in` lists them. `origin` tells the user where it was listed.
     """
 
@@ -24,12 +24,17 @@ class Clip:
     name: str
     label: str
     group: str | None = None
-    fold: str | None = None
+    folds: tuple[str, ...] = ()
     trains_in: frozenset[str] | None = None
     start: float = 0.0
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""
+
+    @property
+    def fold(self) -> str:
+        """The first fold that tests it. A few clips of TUT 2017 are tested in two."""
+        return self.folds[0] if self.folds else ""
 
     @property
     def key(self) -> str:

@@ -12,8 +12,8 @@ FINGERPRINT_SECONDS = 10
 # Long frames ride over an encoder's delay; the band is one that every format keeps.
 _MEL = Mel(
     sample_rate=8000,
-    fft_size=2048,
-    hop=1024,
+    fft_size=6144,
+    hop=2048,
     bands=40,
     lowest_hertz=100,
     highest_hertz=3400,
@@ -21,7 +21,7 @@ _MEL = Mel(
 )
 _FRAMES = FINGERPRINT_SECONDS * _MEL.sample_rate // _MEL.hop
 FLOOR_DECIBELS = 45.0
-SAME_AUDIO_SIMILARITY = 0.8
+SAME_AUDIO_SIMILARITY = 0.75
 # Very brief sounds have so few values that they can agree by chance, and must agree better.
 CHANCE_SIGMAS, HIGHEST_BAR = 8.0, 0.98
 SAME_LENGTH_SECONDS = 0.3

@@ -47,14 +47,14 @@ def _clip(row: Row, root: Path) -> Clip:
             f"{row.origin}: the clip runs from {row['start'] or 0} to {row['end'] or 'the end'}. "
             "Give seconds, with the start at 0 or later and before the end."
         )
-    name = file_name(row)
+    # Spreadsheets turn 1 into 1.0 in a column with an empty cell.
+    name, fold = file_name(row), re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", row["fold"])
     return Clip(
         path=root / name,
         name=name,
         label=clean_label(row.text("label")),
         group=row["group"] or None,
-        # Spreadsheets turn 1 into 1.0 in a column with an empty cell.
-        fold=re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", row["fold"]) or None,
+        folds=(fold,) if fold else (),
         start=start,
         end=end,
         columns={name: value for name, value in row.cells.items() if name not in COLUMNS},

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from soundscene.data.clips import Clip, Dataset, clean_label
-from soundscene.data.manifest import file_name, read_manifest, read_rows
+from soundscene.data.manifest import read_manifest, read_rows
 from soundscene.data.tables import Row
 
 DCASE_NAME = re.compile(r"(?P<place>[a-z_]+-(?P<city>[a-z]+)-\d+)-\d+(-\d+)*(-(?P<device>\w+))?")
@@ -24,26 +24,24 @@ _DCASE_SETS_BY_SIZE = {
 }
 
 
-def _read_dcase(listing: Path) -> Dataset:
-    listed = read_manifest(listing)
-    tested_in: dict[str, str] = {}
-    trains_in: dict[str, set[str]] = defaultdict(set)
-    for split in sorted((listing.parent / "evaluation_setup").iterdir()):
+def _read_dcase(root: Path) -> Dataset | None:
+    """The splits say which clips count. The main list, which may lack some, adds their places."""
+    mains = [path for name in ("meta.csv", "meta.txt") if (path := root / name).is_file()]
+    listed = {clip.name: clip for clip in read_manifest(mains[0])} if mains else {}
+    known = dict(listed)
+    folds: dict[str, dict[str, list[str]]] = defaultdict(lambda: {"train": [], "evaluate": []})
+    for split in sorted((root / "evaluation_setup").iterdir()):
         if match := re.fullmatch(r"fold(\d+)_(train|evaluate)\.(txt|csv)", split.name):
-            for name in map(file_name, read_rows(split)):
-                if match[2] == "train":
-                    trains_in[name].add(match[1])
-                else:
-                    tested_in[name] = match[1]
-    clips = [_with_place(clip) for clip in listed]
-    if trains_in:
-        clips = [
-            replace(clip, fold=tested_in.get(clip.name), trains_in=frozenset(trains_in[clip.name]))
-            for clip in clips
-            if clip.name in tested_in or clip.name in trains_in
-        ]
-    name = _DCASE_SETS_BY_SIZE.get(len(listed), "DCASE dataset")
-    return Dataset(listing.parent, tuple(clips), name)
+            for clip in read_manifest(split):
+                known.setdefault(clip.name, clip)
+                folds[clip.name][match[2]].append(match[1])
+    clips = tuple(
+        replace(_with_place(clip), folds=tuple(own["evaluate"]), trains_in=frozenset(own["train"]))
+        for name, clip in known.items()
+        if (own := folds.get(name))
+    )
+    name = _DCASE_SETS_BY_SIZE.get(len(listed or known), "DCASE dataset")
+    return Dataset(root, clips or tuple(map(_with_place, listed.values())), name) if known else None
 
 
 def _with_place(clip: Clip) -> Clip:
@@ -64,7 +62,7 @@ def _read_freesound_set(listing: Path, name: str, folder: Callable[[Row], str]) 
             name=f"{folder(row)}/{row['file']}",
             label=clean_label(row.text("label")),
             group=row.text("group"),
-            fold=row.text("fold"),
+            folds=(row.text("fold"),),
             columns={key: row[key] for key in ("salience", "esc10") if row[key]},
             origin=row.origin,
         )
@@ -81,19 +79,14 @@ def _read_urbansound(listing: Path) -> Dataset:
     return _read_freesound_set(listing, "UrbanSound8K", lambda row: f"audio/fold{row['fold']}")
 
 
-_LAYOUTS = {
-    "meta.csv": _read_dcase,
-    "meta.txt": _read_dcase,
-    "meta/esc50.csv": _read_esc50,
-    "metadata/UrbanSound8K.csv": _read_urbansound,
-}
-
-
 def read_public(path: Path) -> Dataset | None:
     """Read the dataset of which `path` is the folder or the main list, if it is one."""
-    for relative, read in _LAYOUTS.items():
+    root = path.parent if path.name in ("meta.csv", "meta.txt") else path
+    if (root / "evaluation_setup").is_dir():
+        return _read_dcase(root)
+    layouts = {"meta/esc50.csv": _read_esc50, "metadata/UrbanSound8K.csv": _read_urbansound}
+    for relative, read in layouts.items():
         listing = path / relative if path.is_dir() else path
-        has_splits = read is not _read_dcase or (listing.parent / "evaluation_setup").is_dir()
-        if listing.is_file() and listing.match(relative) and has_splits:
+        if listing.is_file() and listing.match(relative):
             return read(listing)
     return None

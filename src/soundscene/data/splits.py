@@ -73,13 +73,14 @@ def validation_split(targets: Ints, groups: Ints, share: float, seed: int) -> Sp
 
 def given_splits(corpus: Corpus) -> list[Split]:
     """The data's own folds, exactly as they are listed."""
-    names = {clip.fold for clip in corpus.clips if clip.fold is not None}
+    names = {fold for clip in corpus.clips for fold in clip.folds}
     splits = []
     for name in sorted(names, key=lambda name: (len(name), name)):
         trains = [
-            c.fold != name if c.trains_in is None else name in c.trains_in for c in corpus.clips
+            name not in c.folds if c.trains_in is None else name in c.trains_in
+            for c in corpus.clips
         ]
-        tests = [clip.fold == name for clip in corpus.clips]
+        tests = [name in clip.folds for clip in corpus.clips]
         splits.append(Split(name, np.flatnonzero(trains), np.flatnonzero(tests)))
     return splits
 

@@ -23,7 +23,7 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
             f"{some_of(corpus.labels)}. Name the labels as in training."
         )
     notes, hashes = [], set(model.metadata.clip_hashes)
-    is_tested = np.array([c.fold is not None or c.trains_in is None for c in corpus.clips])
+    is_tested = np.array([bool(c.folds) or c.trains_in is None for c in corpus.clips])
     was_heard = np.array([facts.digest in hashes for facts in corpus.facts])
     is_copy = np.isin(corpus.copies, corpus.copies[was_heard]) & is_tested
     tested = np.flatnonzero(is_tested & ~is_copy)
@@ -55,7 +55,7 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
         corpus=corpus,
         labels=model.labels + strangers,
         tested=tested,
-        folds=tuple(corpus.clips[index].fold or "" for index in tested),
+        folds=tuple(corpus.clips[index].fold for index in tested),
         probabilities=np.pad(probabilities, ((0, 0), (0, len(strangers)))),
         method=f"a saved {model.system} model",
         notes=tuple(notes),
@@ -82,7 +82,7 @@ def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
             f'"{corpus.clips[0].key}". None match; check that they belong together.'
         )
     # Predictions for some of the folds are complete if they cover those folds.
-    folds = {corpus.clips[clip].fold for clip in rows}
+    folds = {corpus.clips[clip].fold for clip in rows if len(corpus.clips[clip].folds) < 2}
     set_aside = {clip.key for clip, _ in corpus.unreadable}
     missing = [c.key for i, c in enumerate(corpus.clips) if c.fold in folds and i not in rows]
     faults = {
@@ -104,7 +104,7 @@ def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
         corpus=corpus,
         labels=labels,
         tested=np.array(list(rows)),
-        folds=tuple(corpus.clips[clip].fold or "" for clip in rows),
+        folds=tuple(corpus.clips[clip].fold for clip in rows),
         probabilities=predictions.over(labels)[list(rows.values())],
         has_probabilities=predictions.has_probabilities,
         method="predictions from a file",

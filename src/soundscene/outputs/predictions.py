@@ -53,11 +53,15 @@ def _dataset_name(file: str) -> str:
 
 
 def outcome_rows(outcome: "Outcome", fold: str | None = None) -> Iterator[Row]:
-    """The tested clips in the order of the data."""
-    for row in outcome.tested.argsort():
-        if fold in (None, outcome.folds[row]):
-            name = outcome.corpus.clips[outcome.tested[row]].key
-            yield name, Prediction.of(outcome.labels, outcome.probabilities[row])
+    """Each tested clip once, in the order of the data."""
+    rows = {
+        clip: row for row, clip in enumerate(outcome.tested) if fold in (None, outcome.folds[row])
+    }
+    for clip, row in sorted(rows.items()):
+        yield (
+            outcome.corpus.clips[clip].key,
+            Prediction.of(outcome.labels, outcome.probabilities[row]),
+        )
 
 
 def save_outcomes(path: Path, form: Format, outcomes: Sequence["Outcome"]) -> None:
