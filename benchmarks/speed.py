@@ -240,4 +240,5 @@ def server():
     line(f"{rate:.0f}", f"{rate / batch:.0%}", failures, shown(slowest), f"{early} to {late} MiB")
 
 
-run_named([features, networks, files, whisper, archives, formats, commands, server], sys.argv[1:])
+if __name__ == "__main__":
+    run_named([features, networks, files, whisper, archives, formats, commands, server], sys.argv[1:])

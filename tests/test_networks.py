@@ -82,8 +82,9 @@ def test_xu_learns(scenes, device, settings):
 @pytest.mark.parametrize("name", ["hao2018", "dcase2017", "dcase2018", "compact"])
 def test_the_training_loss_falls(scenes, device, name):
     settings = {"width": 0.05, "steps": 2, "learning_rate": 0.01} if name == "hao2018" else {}
+    epochs = 25 if name == "compact" else 8  # Its augmentations slow the fall.
     run = Run(calibrate=False, device=device)
-    fitted, _, _ = fit(scenes, name, run, views="mid", epochs=8, batch_size=8, **settings)
+    fitted, _, _ = fit(scenes, name, run, views="mid", epochs=epochs, batch_size=8, **settings)
     losses = fitted.curves[0].training
     assert min(losses[-3:]) < 0.9 * losses[0]
 

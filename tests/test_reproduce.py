@@ -17,7 +17,7 @@ def one_fold(scenes, tmp_path):
 
 def test_xus_experiments_train_each_network_once(cli, one_fold, tmp_path):
     write_wav(tmp_path / "challenge/audio/1.wav", noise(2))
-    options = ["--set", "epochs=1", "--set", "views=left,mid", "--test", "challenge"]
+    options = ["--set", "epochs=1", "--set", "xu2017.views=left,mid", "--test", "challenge"]
     finished = cli("reproduce", "xu2017", one_fold, "-o", "out", *options)
     assert (finished.status, "Estimated cost" in finished.err) == (0, True)
     assert "(paper" not in finished.out

@@ -1,5 +1,6 @@
 """Any recording as a stream of float32 blocks, through FFmpeg."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from soundscene.progress import log
 
 # Lossy decoders need a run-up after a seek.
 SEEK_LEAD_SECONDS = 0.5
+USUAL_BYTES_A_SECOND = 96_000
 
 # Only containers that hold their own audio. A playlist would open other files and addresses.
 _CONTAINERS = (
@@ -150,7 +152,8 @@ def open_recording(
     with ExitStack() as resources:
         try:
             wav = _read_header(file, name)
-            container = resources.enter_context(_open_container(file, wav, resources))
+            seconds = math.inf if end is None else end - start
+            container = resources.enter_context(_open_container(file, wav, seconds, resources))
         except OSError as error:
             raise AudioError(f'"{name}" cannot be read: {error.strerror}. Check it.') from error
         except av.FFmpegError as error:
@@ -163,13 +166,15 @@ def open_recording(
         yield Recording(name, container, container.streams.audio[0], wav, start, end)
 
 
-def _open_container(file: Path | BinaryIO, wav: Wav | None, resources: ExitStack) -> InputContainer:
+def _open_container(file: Path | BinaryIO, wav: Wav | None, seconds: float, resources: ExitStack) -> InputContainer:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     # Without the prefix, a colon in the name would read as a protocol.
     target: Any = f"file:{file.absolute()}" if isinstance(file, Path) else file
     if wav:
-        # Large packets and no probing make plain WAV three times as fast.
-        options |= {"max_size": "262144", "probesize": "32"}
+        # FFmpeg tries every format on the first packet, at a cost that grows with its size, and
+        # each later packet has a fixed cost. The sum is least near the root of the bytes to read.
+        packet = math.isqrt(500 * int(min(wav.real_bytes, seconds * USUAL_BYTES_A_SECOND)))
+        options |= {"max_size": str(min(max(packet, 4096), 1 << 18)), "probesize": "32"}
         if wav.real_bytes != wav.declared_bytes:
             opened = resources.enter_context(file.open("rb")) if isinstance(file, Path) else file
             target, options["ignore_length"] = Unsized(opened, wav), "1"

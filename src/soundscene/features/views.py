@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from soundscene.arrays import Array, namespace, peak
+import numpy as np
+
+from soundscene.arrays import Array, constant, matmul, namespace, peak
 
 View = Literal["left", "right", "mid", "side"]
 VIEWS: tuple[View, ...] = get_args(View)
+_SHARES = {"left": (1, 0), "right": (0, 1), "mid": (0.5, 0.5), "side": (0.5, -0.5)}
 
 
-def _view(waveform: Array, view: View) -> Array:
-    left, right = waveform[:, :1, :], waveform[:, -1:, :]
-    if view == "side":
-        return (left - right) * 0.5
-    if view == "mid" and waveform.shape[1] > 1:
-        return (left + right) * 0.5
-    return right if view == "right" else left
+def _signals(waveform: Array, views: Sequence[View]) -> Array:
+    shares = np.array([_SHARES[view] for view in views], np.float32)
+    if waveform.shape[1] == 2:
+        return matmul(shares, waveform)
+    # One channel is both left and right.
+    gains = shares.sum(axis=1, keepdims=True)
+    return waveform if gains.tolist() == [[1]] else waveform * constant(gains, like=waveform)
 
 
 def to_basis(waveform: Array, views: Sequence[View] | None) -> Array:
@@ -23,9 +26,7 @@ def to_basis(waveform: Array, views: Sequence[View] | None) -> Array:
     if views is None:
         return waveform
     # Side is formed before the transform: afterwards, rounding would swamp it in near-mono audio.
-    basis: Sequence[View] = views if len(views) <= 2 else ("mid", "side")
-    signals = [_view(waveform, view) for view in basis]
-    return signals[0] if len(signals) == 1 else namespace(waveform).concat(signals, axis=1)
+    return _signals(waveform, views if len(views) <= 2 else ("mid", "side"))
 
 
 def from_basis(transformed: Array, views: Sequence[View] | None) -> list[Array]:
@@ -44,10 +45,10 @@ def from_basis(transformed: Array, views: Sequence[View] | None) -> list[Array]:
 def is_stereo(waveform: Array) -> Array:
     """`[batch]`: 1 where left and right differ, else 0."""
     xp = namespace(waveform)
-    difference = peak(xp.abs(_view(waveform, "side")), axis=(1, 2))
+    difference = peak(xp.abs(_signals(waveform, ["side"])), axis=(1, 2))
     return xp.astype(difference > 0, xp.float32)
 
 
 def mono(waveform: Array) -> Array:
     """The mid view, as `[batch, 1, samples]`."""
-    return _view(waveform, "mid") if waveform.shape[1] > 1 else waveform
+    return _signals(waveform, ["mid"])
