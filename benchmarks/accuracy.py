@@ -29,6 +29,7 @@ from soundscene.data.layouts import read_dataset
 from soundscene.data.splits import Protocol, given_splits, grouped_splits
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
+from soundscene.systems import configure
 from soundscene.systems.texture import Texture
 from soundscene.training.calibration import HeldOut
 from soundscene.training.novelty import fit_novelty
@@ -187,5 +188,21 @@ def timelines():
             line(fold, kind, f"{100 * right / len(truth):.1f}", len(segments), len(order))
 
 
+def full_width():
+    """Hao's network at full width, on the first second of twenty clips."""
+    listed = [row | {"end": 1} for row in rows("urban")[::7][:20]]
+    corpus = read_usable(read_dataset(manifest(fresh("twenty") / "clips.csv", listed)))
+    settings = {"views": "mid", "validation": 0, "fusion": "mean", "epochs": 15, "batch_size": 10}
+    (system,), run = (
+        configure(["hao2018"], settings | {"learning_rate": 0.01}),
+        Run(calibrate=False),
+    )
+    prepared = prepare(system, corpus, run)
+    header("Cross-entropy in each epoch")
+    line(np.round(system.fit(prepared.examples, prepared.form, run).curves[0].training, 2).tolist())
+
+
 if __name__ == "__main__":
-    run_named([splits, robustness, unknown, duplicates, leakage, timelines], sys.argv[1:])
+    run_named(
+        [splits, robustness, unknown, duplicates, leakage, timelines, full_width], sys.argv[1:]
+    )

@@ -241,4 +241,6 @@ def server():
 
 
 if __name__ == "__main__":
-    run_named([features, networks, files, whisper, archives, formats, commands, server], sys.argv[1:])
+    run_named(
+        [features, networks, files, whisper, archives, formats, commands, server], sys.argv[1:]
+    )

@@ -166,7 +166,9 @@ def open_recording(
         yield Recording(name, container, container.streams.audio[0], wav, start, end)
 
 
-def _open_container(file: Path | BinaryIO, wav: Wav | None, seconds: float, resources: ExitStack) -> InputContainer:
+def _open_container(
+    file: Path | BinaryIO, wav: Wav | None, seconds: float, resources: ExitStack
+) -> InputContainer:
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     # Without the prefix, a colon in the name would read as a protocol.
     target: Any = f"file:{file.absolute()}" if isinstance(file, Path) else file
@@ -182,7 +184,9 @@ def _open_container(file: Path | BinaryIO, wav: Wav | None, seconds: float, reso
         # A live stream must not be held back for seconds, only to be measured.
         options |= {"probesize": "32768", "analyzeduration": "100000"}
     kind = "wav" if wav else None
-    return av.open(target, "r", kind, container_options=options, metadata_errors="ignore")
+    return av.open(
+        target, "r", kind, container_options=options, metadata_errors="ignore", buffer_size=1 << 18
+    )
 
 
 def _read_header(file: Path | BinaryIO, name: str) -> Wav | None:

@@ -4,16 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from soundscene.arrays import Floats
 from soundscene.audio.clock import Clock
 
 BLOCK_SAMPLES = 1 << 16
-
-# glibc hands freed memory back to the kernel until it has once freed a larger piece. Without
-# this, every block of audio faults its pages in anew, which takes longer than decoding it.
-np.empty(1 << 24, np.uint8)
 
 
 class Source(Protocol):
