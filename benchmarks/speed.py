@@ -184,14 +184,14 @@ def archives():
 
 
 def formats():
-    header("Format", "Decoding a clip", "`Model.classify`", "`classify` 1 s", "`timeline` 30 min")
+    header("Format", "Decoding a clip", "`Model.classify`", "`classify` 1 s", "`timeline` 6 min")
     for suffix in ("wav", "flac", "mp3", "m4a"):
         folder, second = clips(suffix), clips(suffix, 1, 1)
         times = (
             own("decode", folder),
             own("classify", folder, model()),
             whole(*COMMAND, "classify", model(), second)[0],
-            whole(*COMMAND, "timeline", model(), recording(0.5, suffix))[0],
+            whole(*COMMAND, "timeline", model(), recording(0.1, suffix))[0],
         )
         line(suffix.upper(), *map(shown, times))
 
@@ -229,7 +229,7 @@ def commands():
         seconds, memory = whole(*COMMAND, *command)
         line(work, shown(seconds), f"{memory:.0f} MiB")
     header("Clips", "Finding duplicates")
-    for count in (2000, 20_000, 200_000):
+    for count in (2000, 20_000, 60_000):
         line(f"{count:,}", shown(own("duplicates", count)))
 
 

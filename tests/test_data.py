@@ -58,6 +58,7 @@ def test_a_workbook_is_a_manifest(tmp_path):
         (b"file,label,end\na.wav,x,soon\n", 'row 2: the end "soon" is not a plain number'),
         (b"file,label,start,end\na.wav,x,3,2\n", "row 2: the clip runs from 3 to 2"),
         (b"file,label,end\na.wav,x,1,5\n", "row 2: there are more cells"),
+        (b"file,label,offset,duration\na.wav,x,1,5\n", '"offset" alone is ambiguous'),
         ("file,label\na.wav,café\n".encode("cp1252"), "not UTF-8"),
     ],
 )
@@ -115,6 +116,13 @@ def test_audacity_labels_are_read_as_it_saves_them(tmp_path):
         b"6.0\t9.0\tbusy street\r\n9.0\t10.0\t\r\n10\t12\t(unknown)\r\n"
     )
     assert spans(tmp_path) == [(0, 4.5, "park"), (6, 9, "busy street")]
+
+
+@pytest.mark.parametrize("text", ["My labels\n0;4,5;park\n", '"0","4.5e0","park"\n'])
+def test_audacity_labels_survive_a_spreadsheet(tmp_path, text):
+    write_wav(tmp_path / "walk.wav", noise(1))
+    (tmp_path / "walk.txt").write_text(text)
+    assert spans(tmp_path) == [(0, 4.5, "park")]
 
 
 def test_point_labels_alone_mark_where_scenes_begin(tmp_path):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from soundscene.audio.find import EXTENSIONS
 from soundscene.errors import UsageError
 from soundscene.files import check_writable
 from soundscene.parallel.threads import limit_threads
@@ -74,6 +75,8 @@ def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
     """Fail before the long work if `output` cannot be written, or would replace an input."""
     if output is None:
         return
+    if output.suffix.lower() in EXTENSIONS:
+        raise UsageError(f'"{output}" is a name for a recording. Choose another for the output.')
     check_writable(output)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UsageError(f'"{output}" is also an input, and would be lost. Choose another name.')

@@ -1,6 +1,8 @@
 """A dataset made ready for use: its readable clips, with their labels as numbers and groups."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -100,13 +102,25 @@ def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
     )
 
 
-def report_faults(corpus: Corpus) -> None:
+def _report_faults(corpus: Corpus) -> None:
     for problem in corpus.problems[:MOST_PROBLEMS_SHOWN]:
         log.error("%s", problem)
     if (more := len(corpus.problems) - MOST_PROBLEMS_SHOWN) > 0:
         log.error('%s more cannot be read. "soundscene check" lists all.', counted(more, "clip"))
     for clip, facts in zip(corpus.clips, corpus.facts, strict=False):
         warn_of_damage(clip.name, facts.damage)
+    for alike in similar_labels(corpus.labels):
+        log.warning(
+            "%s count as separate labels. If they are one, spell them alike.", some_of(alike)
+        )
+
+
+def similar_labels(labels: Iterable[str]) -> list[list[str]]:
+    """Sets of labels that differ only in case or spacing."""
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[re.sub(r"[\s_-]", "", label.casefold())].append(label)
+    return [alike for alike in spellings.values() if len(alike) > 1]
 
 
 def _check_labels(clips: Sequence[Clip], subject: str) -> None:
@@ -126,7 +140,7 @@ def read_usable(dataset: Dataset, group_by: str = "auto", *, for_training: bool 
     if for_training:
         _check_labels(dataset.clips, f'"{dataset.source}"')
     corpus = read_corpus(dataset, group_by)
-    report_faults(corpus)
+    _report_faults(corpus)
     is_silent = np.array([facts.is_silent for facts in corpus.facts])
     if is_silent.any():
         names = some_of(corpus.clips[index].key for index in np.flatnonzero(is_silent))

@@ -13,8 +13,9 @@ COLUMNS = {
     "label": LABEL_NAMES,
     "group": ("group", "groupid", "identifier", "fsid", "srcfile"),
     "fold": ("fold",),
-    "start": ("start", "starts", "startsec", "startseconds", "onset", "begin"),
-    "end": ("end", "ends", "endsec", "endseconds", "offset", "stop"),
+    "start": ("start", "starts", "startsec", "startseconds", "starttime", "onset", "begin"),
+    "end": ("end", "ends", "endsec", "endseconds", "endtime", "stop"),
+    "offset": ("offset",),
 }
 
 
@@ -30,6 +31,8 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def file_name(row: Row) -> str:
+    if "\0" in row["file"]:
+        raise DataError(f"{row.origin}: the file's name holds a NUL. Save the table again.")
     return row.text("file").replace("\\", "/").removeprefix("./")
 
 
@@ -41,10 +44,14 @@ def read_manifest(path: Path) -> list[Clip]:
 
 def _clip(row: Row, root: Path) -> Clip:
     start = row.number("start") if row["start"] else 0.0
-    end = row.number("end") if row["end"] else None
+    # After an onset, an offset is the end. Alone, other tools use the word for the start.
+    if row["offset"] and not row["start"]:
+        raise DataError(f'{row.origin}: "offset" alone is ambiguous. Name it start or end.')
+    end = next((row.number(column) for column in ("end", "offset") if row[column]), None)
     if start < 0 or (end is not None and end <= start):
+        until = "the end" if end is None else f"{end:g}"
         raise DataError(
-            f"{row.origin}: the clip runs from {row['start'] or 0} to {row['end'] or 'the end'}. "
+            f"{row.origin}: the clip runs from {start:g} to {until}. "
             "Give seconds, with the start at 0 or later and before the end."
         )
     # Spreadsheets turn 1 into 1.0 in a column with an empty cell.

@@ -57,7 +57,7 @@ def _probability_columns(rows: list[Row], answers: set[str]) -> dict[str, str]:
     others = [
         name for name in max(rows, key=lambda row: len(row.cells)).cells if name not in _COLUMNS
     ]
-    columns = {name: name[2:] for name in others if name[:2].lower() == "p_"}
+    columns = {name: name[2:] for name in others if name[:2].lower() in ("p_", "p ")}
     if not columns and {fold_name(name) for name in others} & set(map(fold_name, answers)):
         columns = {name: name for name in others}
     # A header in another case still means the label that the rows spell out.

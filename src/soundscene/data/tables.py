@@ -73,6 +73,8 @@ def read_table(
     aliases: Aliases,
     required: Sequence[str],
     headerless: Callable[[list[str]], Sequence[str] | None] = lambda cells: None,
+    *,
+    may_be_empty: bool = False,
 ) -> list[Row]:
     """Read the rows under the first header that has every `required` column.
 
@@ -86,7 +88,12 @@ def read_table(
                 for number, cells in islice(rows, HEADER_SEARCH_ROWS):
                     if header := find_header(cells):
                         first = [(number, cells)] if find_header is headerless else []
-                        return _rows(path, header, cells, first, rows)
+                        if (
+                            not (table := _rows(path, header, cells, first, rows))
+                            and not may_be_empty
+                        ):
+                            raise DataError(f'"{path}" has a header but no rows. Add some.')
+                        return table
         found = next(_filled(readings[0]()), (0, []))[1]
     except csv.Error as error:
         raise DataError(f'"{path}" is not a table: {error}. Check its quotes.') from error
@@ -101,14 +108,11 @@ def read_table(
 def read_text(path: Path) -> str:
     _check_file(path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f'"{path}" is not UTF-8 text. Save it as "CSV UTF-8" or .xlsx.') from error
     except OSError as error:
         raise DataError(f'"{path}" cannot be read: {error.strerror}.') from error
-    if "\0" in text:
-        raise DataError(f'"{path}" is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.')
-    return text
 
 
 def _check_file(path: Path) -> None:
@@ -164,7 +168,6 @@ def _named_header(
         header, folded = list(cells), [fold_name(cell) for cell in cells]
         for column, names in aliases.items():
             if name := next((name for name in names if name in folded), None):
-                # A second column of the same name is ambiguous, unless it is a label's own.
                 header[folded.index(name)] = column
         return header if set(required) <= set(header) else None
 
@@ -195,6 +198,4 @@ def _rows(
         rows.append(Row(origin, {k: v for k, v in zip(header, cells, strict=False) if k}))
     if len(rows) > MOST_ROWS:
         raise DataError(f'"{path}" has over {MOST_ROWS:,} rows, which is the limit.')
-    if not rows:
-        raise DataError(f'"{path}" has a header but no rows. List at least one file.')
     return rows

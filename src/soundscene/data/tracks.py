@@ -1,5 +1,6 @@
 """DATA as long recordings with Audacity label files or Raven selection tables beside them."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from soundscene.progress import log
 
 # What the two programs, and people, put after a recording's name.
 _ENDING = re.compile(r"((\.table\.\d+)?\.selections|[._ -]labels?)?\.txt$", re.IGNORECASE)
-_AUDACITY_LINE = re.compile(r"\s*-?[\d.,]+\s*\t\s*-?[\d.,]+\s*(\t|$)", re.MULTILINE)
+_NUMBER = re.compile(r"-?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
 _RAVEN_COLUMNS = {
     "selection": ("selection",),
     "start": ("begintimes",),
@@ -46,7 +47,7 @@ def _kind(path: Path) -> str | None:
         start = file.read(4096).replace("\0", "").lstrip("\ufffd")
     if "begin time" in start.casefold():
         return "raven"
-    return "audacity" if any(map(_AUDACITY_LINE.match, start.splitlines())) else None
+    return "audacity" if any(map(_is_label, start.splitlines())) else None
 
 
 def read_track(track: Path, recording: Path, name: str) -> list[Clip]:
@@ -74,18 +75,31 @@ def _span(row: Row, shift: float = 0.0) -> Span:
     return max(start, 0.0), max(end, 0.0), clean_label(row["label"]), row.origin
 
 
+def _cells(line: str) -> list[str]:
+    """Audacity writes tabs, but a spreadsheet may have saved the file since."""
+    separator = next((each for each in "\t;" if each in line), ",")
+    return [cell.strip() for cell in next(csv.reader([line.strip()[:10_000]], delimiter=separator))]
+
+
+def _is_label(line: str) -> bool:
+    times = _cells(line)[:2]
+    return len(times) == 2 and all(map(_NUMBER.fullmatch, times))
+
+
 def _audacity(track: Path) -> Iterator[Span]:
     has_begun = False
     for number, line in enumerate(read_text(track).splitlines(), start=1):
-        has_begun = has_begun or bool(_AUDACITY_LINE.match(line))
+        cells = _cells(line)
         # A line that starts with a backslash holds the frequencies of the label above it.
-        if has_begun and line.strip() and not line.lstrip().startswith(("\\", "#")):
-            cells = zip(("start", "end", "label"), line.strip().split("\t"), strict=False)
-            yield _span(Row(f"{track.name}, line {number}", dict(cells)))
+        if any(cells) and not cells[0].startswith(("\\", "#")):
+            has_begun = has_begun or (len(cells) > 2 and any(map(_NUMBER.fullmatch, cells[:2])))
+            if has_begun:
+                named = zip(("start", "end", "label"), cells, strict=False)
+                yield _span(Row(f"{track.name}, line {number}", dict(named)))
 
 
 def _raven(track: Path, recording: Path) -> Iterator[Span]:
-    for row in read_table(track, _RAVEN_COLUMNS, ("start", "end", "label")):
+    for row in read_table(track, _RAVEN_COLUMNS, ("start", "end", "label"), may_be_empty=True):
         if not row["offset"]:
             yield _span(row)
         # In a table for a sequence of files, times run on from the start of the first.

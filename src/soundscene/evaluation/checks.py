@@ -1,13 +1,12 @@
 """Faults in labelled data, each with what to do about it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus import Corpus, similar_labels
 from soundscene.data.facts import Facts
 from soundscene.data.splits import (
     FOLDS,
@@ -110,15 +109,15 @@ def _groups_across_folds(corpus: Corpus) -> Iterator[Finding]:
 def _label_names(corpus: Corpus) -> Iterator[Finding]:
     if len(corpus.labels) < 2:
         yield Finding("one_label", "There is only one label. Add examples of another.")
-    for alike in _sets(re.sub(r"[\s_-]", "", label.casefold()) for label in corpus.labels).values():
-        if len(alike) > 1:
-            rarest = min(alike, key=lambda label: np.count_nonzero(corpus.targets == label))
-            yield Finding(
-                "similar_labels",
-                f"The labels {some_of(corpus.labels[label] for label in alike)} differ only in "
-                "case or spacing, but are trained apart. Spell them alike.",
-                _names(corpus, np.flatnonzero(corpus.targets == rarest)),
-            )
+    sizes = Counter(clip.label for clip in corpus.clips)
+    for alike in similar_labels(corpus.labels):
+        rarest = min(alike, key=sizes.__getitem__)
+        yield Finding(
+            "similar_labels",
+            f"The labels {some_of(alike)} differ only in case or spacing, but are trained apart. "
+            "Spell them alike.",
+            tuple(clip.key for clip in corpus.clips if clip.label == rarest),
+        )
 
 
 def _rare_labels(corpus: Corpus) -> Iterator[Finding]:

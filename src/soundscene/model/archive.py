@@ -112,7 +112,7 @@ def _run(
     stamps = {(file.absolute(), str(file)): _stamp(file) for file in files}
     versions = {file: digest(job_name, stamp) for file, stamp in stamps.items()}
     is_small = len(files) <= FEW_FILES and sum(size for size, _ in stamps.values()) <= FEW_BYTES
-    journal = Journal(None if is_small else _journal_path(output, job_name))
+    journal = Journal(None if is_small else _journal_path(output, digest(job_name, files)))
     results = Results(files, journal, restore)
     try:
         pending = [file for file in stamps if not journal.has(file[0], versions[file])]
@@ -168,7 +168,7 @@ def _stamp(file: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _journal_path(output: Path | None, job_name: str) -> Path:
+def _journal_path(output: Path | None, run_name: str) -> Path:
     if output is None or (output.exists() and not output.is_file()):
-        return cache_folder("journals") / digest(job_name, Path.cwd(), output)
+        return cache_folder("journals") / digest(run_name, Path.cwd())
     return output.with_name(f".{output.name}.journal")

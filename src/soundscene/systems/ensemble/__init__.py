@@ -25,6 +25,7 @@ class Ensemble(System):
     """Any systems, each calibrated and then fused. The most accurate choice."""
 
     name = "ensemble"
+    extra = "pretrained"  # For the default members. Each member checks for its own.
 
     members: tuple[str, ...] = setting(
         ("texture", "pretrained"), "The systems. The first one judges what is unknown."
