@@ -184,9 +184,10 @@ def _open_container(
         # A live stream must not be held back for seconds, only to be measured.
         options |= {"probesize": "32768", "analyzeduration": "100000"}
     kind = "wav" if wav else None
-    return av.open(
+    container: InputContainer = av.open(
         target, "r", kind, container_options=options, metadata_errors="ignore", buffer_size=1 << 18
     )
+    return container
 
 
 def _read_header(file: Path | BinaryIO, name: str) -> Wav | None:

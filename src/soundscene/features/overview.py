@@ -28,7 +28,14 @@ class Overview:
 def overview(source: Source, bands: int = 96) -> Overview:
     rate = source.sample_rate
     size = fft_size_for(FRAME_SECONDS, rate)
-    mel = Mel(sample_rate=rate, fft_size=size, bands=bands, highest_hertz=12_000, window="hann")
+    mel = Mel(
+        sample_rate=rate,
+        fft_size=size,
+        bands=bands,
+        highest_hertz=12_000,
+        window="hann",
+        equal_area=False,
+    )
     sums, counts = np.zeros((MOST_COLUMNS, bands)), np.zeros(MOST_COLUMNS)
     held, offset, start, width = np.zeros(0, np.float32), 0, 0, size // 2
     for block in source.blocks():
