@@ -84,7 +84,7 @@ def test_a_missing_file_gets_its_row_and_a_suggestion(tmp_path):
         ("tut2017", 15, [(3510, 1170), (3507, 1173), (3507, 1173), (3510, 1170)], None),
         ("tut2018", 10, [(6122, 2518)], "city"),
         ("tau2019", 10, [(9185, 4185)], "city"),
-        ("tau2020-mobile", 10, [(13_964, 2970)], "device"),
+        ("tau2020-mobile", 10, [(13_965, 2970)], "device"),
         ("esc50", 50, [(1600, 400)] * 5, None),
         (
             "urbansound8k",
