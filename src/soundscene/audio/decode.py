@@ -96,7 +96,12 @@ class Recording:
         # Only these containers state a length that is counted, not guessed from the bit rate.
         is_counted = self.container.format.name.split(",")[0] in ("flac", "mov", "aiff")
         stated = float((self.stream.duration or 0) * (self.stream.time_base or 0))
-        if (self.wav and self.wav.is_cut_off) or (is_counted and seconds < 0.99 * stated - 0.25):
+        is_short = is_counted and seconds < 0.99 * stated - 0.25
+        if self.wav:
+            # A card that fails in mid-read also ends before the bytes that it lists.
+            present = (self.wav.real_samples or 0) / self.sample_rate
+            is_short = self.wav.is_cut_off or seconds < present - 0.25
+        if is_short:
             self.damage.append(f"is cut off after {seconds:.2f} s")
 
     def _positioned_blocks(self, size: int) -> Iterator[tuple[int, Floats]]:

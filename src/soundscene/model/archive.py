@@ -48,6 +48,8 @@ class FileJob:
                     ]
         except AudioError as error:
             return {"problem": str(error)}
+        except OSError as error:
+            return {"problem": f'"{name}" cannot be read: {error.strerror}. Check the drive.'}
         return {"result": result, "damage": recording.damage}
 
     @contextmanager

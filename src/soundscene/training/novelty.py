@@ -52,10 +52,19 @@ def fit_novelty(classifier: Classifier, trained_on: Examples, held_out: HeldOut)
     )
     spread = (distances - usual[nearest]).std(axis=0) + 1e-3
     novelty = Novelty(final, usual, np.array(DISTANCE_WEIGHTS) / spread)
-    scores = novelty.of_distances(nearest, distances)
-    return replace(
-        novelty, threshold=float(np.quantile(scores, 1 - MEMBERS_LOST, method="weibull"))
-    )
+    return replace(novelty, threshold=_threshold(novelty.of_distances(nearest, distances)))
+
+
+def _threshold(scores: Floats) -> float:
+    from scipy.special import stdtrit
+
+    count, kept = len(scores), 1 - MEMBERS_LOST
+    quantile = float(np.quantile(scores, kept, method="weibull"))
+    if count * MEMBERS_LOST >= kept:
+        return quantile
+    # Even the highest of so few scores lies too low, so take a normal prediction bound.
+    reach = stdtrit(count - 1, kept) * scores.std(ddof=1) * np.sqrt(1 + 1 / count)
+    return max(quantile, float(scores.mean() + reach))
 
 
 def _discriminant(classifier: Classifier, examples: Examples) -> Discriminant:
