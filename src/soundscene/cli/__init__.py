@@ -1,5 +1,7 @@
 """The command line. Commands parse, call and print, and import what they need only when run."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -57,6 +59,8 @@ class _Messages(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # What is loaded by the end lives to the end. Searching it for garbage only delays the exit.
+    atexit.register(gc.freeze)
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
