@@ -35,6 +35,12 @@ def test_rows_come_in_the_order_of_the_input(undisturbed, card):
     assert [row["p_rain"] for row in rows[24:]] == [row["p_rain"] for row in rows[:-24]]
 
 
+def as_on_a_terminal():
+    # A suite that runs in the background ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.setsid()
+
+
 def test_a_run_that_is_stopped_again_and_again_ends_the_same(
     model_file, card, undisturbed, tmp_path
 ):
@@ -47,7 +53,9 @@ def test_a_run_that_is_stopped_again_and_again_ends_the_same(
         (signal.SIGKILL, 99_000),
     ):
         size = growth + (log.stat().st_size if log.exists() else 0)
-        with subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as run:
+        with subprocess.Popen(
+            arguments, stderr=subprocess.PIPE, preexec_fn=as_on_a_terminal
+        ) as run:
             wait_until(lambda size=size: log.exists() and log.stat().st_size > size)
             os.killpg(run.pid, stop)
             assert b"Traceback" not in run.stderr.read()
