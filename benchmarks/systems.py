@@ -25,7 +25,7 @@ from soundscene.training.export import to_model
 from soundscene.training.preparation import prepare
 from soundscene.training.system import Run
 
-# Two systems are cut down, since their defaults would take days and hours on a processor.
+# Two systems are cut down, and run on esc10 alone: their defaults take days and hours on a CPU.
 CHOSEN = (
     "texture",
     "pretrained",
@@ -77,7 +77,7 @@ for choice in sys.argv[1:] or CHOSEN:
     (system,) = configure([name], dict(pair.split("=") for pair in settings))
     is_costly = name == "hao2018"
     esc10 = cached(system, "esc10", 1 if is_costly else 5)
-    urban = None if is_costly else cached(system, "urban", 5)
+    urban = None if name in ("hao2018", "dcase2018") else cached(system, "urban", 5)
     line(
         " ".join(f"`{word}`" for word in (name, *settings)),
         f"{100 * esc10['accuracy']:.1f}" + " (fold 1)" * is_costly,
