@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, constant, frames, is_traced, matmul, namespace, peak
-from soundscene.features.fourier import column_bins, spectrum
+from soundscene.arrays import Array, Floats, frames, is_traced, matmul, namespace, peak
+from soundscene.features.fourier import spectrum
 from soundscene.features.views import View, from_basis, to_basis
 
 # Frames are transformed in blocks of this many samples, which stay in the processor's cache.
@@ -74,40 +74,38 @@ class Mel:
         return self.of_frames(cut, views)
 
     def of_frames(self, cut: Array, views: Sequence[View] | None = None) -> list[Array]:
-        xp, traced, count = namespace(cut), is_traced(cut), cut.shape[2]
-        taper, filters = _constants(self, traced)
-        block = count if traced else max(BLOCK_SAMPLES // (self.fft_size * len(cut)), 1)
+        xp, count = namespace(cut), cut.shape[2]
+        taper, filters = _constants(self)
+        block = count if is_traced(cut) else max(BLOCK_SAMPLES // (self.fft_size * len(cut)), 1)
         blocks = []
         for start in range(0, count, block):
             some = cut if block >= count else cut[:, :, start : start + block, :]
-            tapered = some * constant(taper, like=cut)
             if self.removes_offset:
-                offset = xp.sum(tapered, axis=-1, keepdims=True)
-                tapered = tapered - offset * constant(taper / taper.sum(), like=cut)
-            spectra = from_basis(spectrum(tapered), views)
-            blocks.append([self._pool(view * view, filters) for view in spectra])
+                some = some - matmul(some, taper[:, None] / taper.sum())
+            spectra = from_basis(spectrum(some, taper), views)
+            shape = (-1, some.shape[2], self.bands)
+            blocks.append([xp.reshape(self._pool(view, filters), shape) for view in spectra])
         return [xp.concat(list(parts), axis=1) for parts in zip(*blocks, strict=True)]
 
-    def _pool(self, squares: Array, filters: list[tuple[slice, Floats]]) -> Array:
-        xp = namespace(squares)
+    def _pool(self, parts: Array, filters: list[tuple[slice, Floats]]) -> Array:
+        """From `[(real, imaginary) × bins, frames]` to `[frames, bands]`."""
+        xp, squares = namespace(parts), parts * parts
         if self.magnitude:
-            squares = xp.sqrt(squares[..., 0::2] + squares[..., 1::2])
-        return xp.concat([matmul(squares[..., span], part) for span, part in filters], axis=-1)
+            squares = xp.sqrt(squares[0::2, :] + squares[1::2, :])
+        return xp.concat([matmul(part, squares[span, :]) for span, part in filters]).T
 
 
 @lru_cache(maxsize=16)
-def _constants(mel: Mel, traced: bool) -> tuple[Floats, list[tuple[slice, Floats]]]:
+def _constants(mel: Mel) -> tuple[Floats, list[tuple[slice, Floats]]]:
     """The taper, and the filterbank cut into the blocks of it that are not zero."""
-    bins = column_bins(mel.fft_size, traced=traced)
-    matrix = mel.filterbank[bins[::2] if mel.magnitude else bins].astype(np.float32)
-    # A graph's columns are not in the order of frequency, so its filterbank has no bands to cut.
-    width = mel.bands if traced else BANDS_IN_PRODUCT
+    # No filter reaches the bin at half the rate.
+    matrix = np.repeat(mel.filterbank[:-1].T, 1 if mel.magnitude else 2, axis=1)
     filters = []
-    for start in range(0, mel.bands, width):
-        part = matrix[:, start : start + width]
-        used = np.flatnonzero(part.any(axis=1))
-        span = slice(0, len(part)) if traced or not len(used) else slice(used[0], used[-1] + 1)
-        filters.append((span, np.ascontiguousarray(part[span])))
+    for start in range(0, mel.bands, BANDS_IN_PRODUCT):
+        part = matrix[start : start + BANDS_IN_PRODUCT]
+        used = np.flatnonzero(part.any(axis=0))
+        span = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
+        filters.append((span, np.ascontiguousarray(part[:, span], np.float32)))
     return mel.taper.astype(np.float32), filters
 
 

@@ -2,17 +2,8 @@
 
 from itertools import pairwise
 
-import numpy as np
-
 from soundscene.arrays import TINY, Array, frames, matmul, namespace, peak
-from soundscene.features.modulation import (
-    BLOCK_FRAMES,
-    PERIODS,
-    SCALES,
-    pooling,
-    rate_filters,
-    ripple_filters,
-)
+from soundscene.features.modulation import PERIODS, pooling, rate_filters, ripple_filters
 
 FRAME_SECONDS, HOP_SECONDS = 0.032, 0.010
 # 70 dB under the window's mean power, which hides what codecs and dither do to quiet bands.
@@ -32,10 +23,8 @@ class TextureStatistics:
         self.groups = max(round(bands / 8), 1)
         self.to_quarters = pooling(bands, max(round(bands / 4), 1))
         self.to_sixteenths = pooling(bands, max(round(bands / 16), 1))
-        by_scale = np.eye(len(SCALES), dtype=np.float32)
-        self.to_groups = np.kron(by_scale, pooling((bands + 1) // 2, self.groups))
-        self.ripples = ripple_filters(bands)
-        self.wavelets, self.wavelet_sums = rate_filters()
+        self.ripples, self.to_groups = ripple_filters(bands, self.groups)
+        self.rates = [rate_filters(periods) for periods in PERIODS]
 
     def __call__(self, power: Array) -> Array:
         xp = namespace(power)
@@ -70,9 +59,8 @@ class TextureStatistics:
         return [xp.log(mean), *(matmul(x, self.to_quarters) for x in (spread, xp.asinh(skew)))]
 
     def _ripple_power(self, values: Array) -> Array:
-        filtered = matmul(values, self.ripples)
-        squares, half = filtered * filtered, self.ripples.shape[1] // 2
-        return squares[..., :half] + squares[..., half:]
+        real, imaginary = (matmul(values, part) for part in self.ripples)
+        return real * real + imaginary * imaginary
 
     def _ripple(self, mean: Array, envelope: Array, average: Array) -> list[Array]:
         """How peaked the spectrum is at each scale, in single frames and in the long run."""
@@ -86,21 +74,25 @@ class TextureStatistics:
 
     def _modulation(self, swing: Array, duration: Array) -> list[Array]:
         """The energy and the sparsity of each rate and scale, in each group of bands."""
-        xp, count = namespace(swing), -(-self.frame_count // BLOCK_FRAMES)
-        flat, block = xp.reshape(swing, (-1, 1, self.frame_count * self.bands)), BLOCK_FRAMES
-        step = block * self.bands
-        blocks = frames(flat, length=3 * step, hop=step, count=count, lead=step)
-        filtered = matmul(self.wavelets, xp.reshape(blocks, (-1, count, 3 * block, self.bands)))
-        parts, outputs = self._ripple_power(filtered), len(self.wavelets) // 2
-        power = parts[:, :, :outputs, :] + parts[:, :, outputs:, :]
+        xp = namespace(swing)
+        flat = xp.reshape(swing, (-1, 1, self.frame_count * self.bands))
+        energies, amplitudes = [], []
+        for wavelets, sums in self.rates:
+            span = wavelets[0].shape[1]
+            step, count = span // 3 * self.bands, -(-3 * self.frame_count // span)
+            blocks = frames(flat, length=3 * step, hop=step, count=count, lead=step)
+            blocks = xp.reshape(blocks, (-1, count, span, self.bands))
+            real, imaginary = (self._ripple_power(matmul(part, blocks)) for part in wavelets)
+            power = real + imaginary
+            energies.append(matmul(sums, xp.sum(power, axis=1)))
+            amplitudes.append(matmul(sums, xp.sum(xp.sqrt(power), axis=1)))
 
-        def log_mean(values: Array, floor: float) -> Array:
-            by_period = matmul(self.wavelet_sums, xp.sum(values, axis=1))
-            pooled = xp.log(matmul(by_period, self.to_groups) / duration + floor)
-            return xp.reshape(pooled, (-1, 1, len(PERIODS) * len(SCALES) * self.groups))
+        def log_mean(totals: list[Array], floor: float) -> Array:
+            pooled = xp.log(matmul(xp.concat(totals, axis=1), self.to_groups) / duration + floor)
+            return xp.reshape(pooled, (-1, 1, sum(map(len, PERIODS)) * self.to_groups.shape[1]))
 
-        energy = log_mean(power, 1e-8)
-        return [energy, energy - 2 * log_mean(xp.sqrt(power), 1e-4)]
+        energy = log_mean(energies, 1e-8)
+        return [energy, energy - 2 * log_mean(amplitudes, 1e-4)]
 
     def _attack(self, smooth: Array, sounding: Array, duration: Array) -> list[Array]:
         """The skew of changes: whether the sound rises faster than it falls."""

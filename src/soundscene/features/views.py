@@ -31,6 +31,9 @@ def to_basis(waveform: Array, views: Sequence[View] | None) -> Array:
 
 def from_basis(transformed: Array, views: Sequence[View] | None) -> list[Array]:
     """Each view of a linear transform of the basis, which saves transforming the views anew."""
+    # In a graph, indexing would copy even a lone channel.
+    if transformed.shape[1] == 1:
+        return [namespace(transformed).squeeze(transformed, axis=1)]
     parts = [transformed[:, index, ...] for index in range(transformed.shape[1])]
     if views is None or len(views) <= 2:
         return parts
