@@ -178,9 +178,10 @@ def _open_container(
     # Without the prefix, a colon in the name would read as a protocol.
     target: Any = f"file:{file.absolute()}" if isinstance(file, Path) else file
     if wav:
-        # FFmpeg tries every format on the first packet, at a cost that grows with its size, and
-        # each later packet has a fixed cost. The sum is least near the root of the bytes to read.
-        packet = math.isqrt(500 * int(min(wav.real_bytes, seconds * USUAL_BYTES_A_SECOND)))
+        packet = int(min(wav.real_bytes, seconds * USUAL_BYTES_A_SECOND))
+        # Each packet has a fixed cost, and FFmpeg tries every format on the first one of 16-bit
+        # audio, at a cost that grows with its size. The sum is least near the root of the bytes.
+        packet = math.isqrt(500 * packet) if wav.sample_bits == 16 else packet
         options |= {"max_size": str(min(max(packet, 4096), 1 << 18)), "probesize": "32"}
         if wav.real_bytes != wav.declared_bytes:
             opened = resources.enter_context(file.open("rb")) if isinstance(file, Path) else file

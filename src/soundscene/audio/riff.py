@@ -25,13 +25,16 @@ class Wav:
         return self.real_bytes < self.declared_bytes and not is_placeholder
 
     @property
+    def sample_bits(self) -> int:
+        return int.from_bytes(self.chunks.get(b"fmt ", b"")[14:16], "little")
+
+    @property
     def real_samples(self) -> int | None:
         """The length of uncompressed audio."""
-        header = self.chunks.get(b"fmt ", b"")
-        if len(header) < 16:
+        if not self.sample_bits:
             return None
-        _, channels, _, _, block_bytes, bits = struct.unpack_from("<HHIIHH", header)
-        is_plain = block_bytes and block_bytes * 8 == channels * bits
+        _, channels, _, _, block_bytes = struct.unpack_from("<HHIIH", self.chunks[b"fmt "])
+        is_plain = block_bytes and block_bytes * 8 == channels * self.sample_bits
         return self.real_bytes // block_bytes if is_plain else None
 
 

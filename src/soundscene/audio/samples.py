@@ -50,8 +50,7 @@ def to_float(samples: Array, subject: str = "the audio") -> Floats:
     # Nobody records 64 bits: those are Python's integers, holding 16- or 32-bit samples.
     if bits == 64:
         bits = 16 if np.abs(samples).max() <= 2**15 else 32
-    scaled: Floats = np.array(samples, dtype=np.float32, order="C")
-    scaled *= 2.0 ** (1 - bits)
+    scaled: Floats = np.multiply(samples, 2.0 ** (1 - bits), dtype=np.float32, order="C")
     return scaled - 1 if samples.dtype.kind == "u" else scaled
 
 

@@ -44,7 +44,7 @@ def converted(source: Source, sample_rate: int, channels: int) -> Iterator[Float
     if source.sample_rate != sample_rate:
         blocks = _resampled(blocks, source.sample_rate, sample_rate)
     for block in blocks:
-        yield np.broadcast_to(block, (channels, block.shape[1]))
+        yield block if len(block) == channels else block.repeat(channels, axis=0)
 
 
 def _resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterator[Floats]:
