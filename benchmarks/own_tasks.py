@@ -22,7 +22,7 @@ def mel():
     return best_of(lambda: soundscene.features.mel(audio, 48_000, views=views), 20)
 
 
-def one_epoch(name, data, **settings):
+def one_epoch(name, data, device="cpu", **settings):
     """A function that trains the mid network for an epoch, from stored features, and its items."""
     from soundscene.data.corpus import read_usable
     from soundscene.data.layouts import read_dataset
@@ -35,7 +35,7 @@ def one_epoch(name, data, **settings):
     (system,) = configure([name], {"views": "mid", "epochs": 1, **settings})
     examples = prepare(system, read_usable(read_dataset(data)), Run()).examples
     items = Items(examples, "mid", Standardiser.fit(examples, "mid"))
-    job = Job(name=name, key="", seed=0, device="cpu", precision="auto", checkpoints=None)
+    job = Job(name=name, key="", seed=0, device=device, precision="auto", checkpoints=None)
     return lambda: system.train_network(items, None, job), len(examples)
 
 
@@ -47,6 +47,11 @@ def xu_training(data):
 def hao_training(data):
     train, clips = one_epoch("hao2018", data, batch_size=2)
     return best_of(train, 1) / clips
+
+
+def hao_on_gpu(data):
+    train, clips = one_epoch("hao2018", data, "cuda", epochs=3)
+    return best_of(train, 2) / (3 * clips)
 
 
 def hao_inference(data):

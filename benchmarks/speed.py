@@ -127,6 +127,14 @@ def networks():
     )
 
 
+def gpu():
+    import torch
+
+    if torch.cuda.is_available():
+        header("GPU", "Hao at full width: clips a second, for each view")
+        line(torch.cuda.get_device_name(), f"{1 / own('hao_on_gpu', DATA / 'urban/clips.csv'):.0f}")
+
+
 def files():
     def as_wav(folder):
         for row in rows("esc10"):
@@ -241,6 +249,5 @@ def server():
 
 
 if __name__ == "__main__":
-    run_named(
-        [features, networks, files, whisper, archives, formats, commands, server], sys.argv[1:]
-    )
+    sections = [features, networks, gpu, files, whisper, archives, formats, commands, server]
+    run_named(sections, sys.argv[1:])

@@ -113,8 +113,10 @@ def test_the_best_validation_epoch_is_kept_and_stale_ones_end_training(scenes):
     np.testing.assert_array_equal(scores.probabilities, shorter.probabilities)
 
 
-def test_interrupted_training_resumes_to_the_same_network(scenes, tmp_path, monkeypatch):
-    _, undisturbed, _ = fit(scenes, "dcase2018", epochs=3, batch_size=8)
+@pytest.mark.parametrize("device", DEVICES)
+def test_interrupted_training_resumes_to_the_same_network(scenes, device, tmp_path, monkeypatch):
+    run = Run(calibrate=False, device=device)
+    _, undisturbed, _ = fit(scenes, "dcase2018", run, epochs=3, batch_size=8)
     steps, step = [], loop._Trainer._step
 
     def counted_step(*arguments):
@@ -125,7 +127,7 @@ def test_interrupted_training_resumes_to_the_same_network(scenes, tmp_path, monk
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop._Trainer, "_step", counted_step)
-    run = Run(checkpoints=tmp_path, calibrate=False, device="cpu")
+    run = Run(checkpoints=tmp_path, calibrate=False, device=device)
     with pytest.raises(KeyboardInterrupt):
         fit(scenes, "dcase2018", run, epochs=3, batch_size=8)
     _, resumed, _ = fit(scenes, "dcase2018", run, epochs=3, batch_size=8)

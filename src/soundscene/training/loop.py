@@ -14,11 +14,19 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 
+from soundscene.arrays import Ints
 from soundscene.errors import SoundsceneError
 from soundscene.files import make_folder, replacing
 from soundscene.progress import log, task
-from soundscene.training.devices import choose_device, has_bfloat16
+from soundscene.training.devices import (
+    choose_device,
+    exact,
+    has_bfloat16,
+    random_states,
+    restore_random_states,
+)
 from soundscene.training.network import Network
 from soundscene.training.spectra import Items
 from soundscene.training.system import Curve
@@ -30,7 +38,10 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
-    """`halve_after` and `stop_after` count epochs without a fall in the validation loss."""
+    """`halve_after` and `stop_after` count epochs without a fall in the validation loss.
+
+    With `norm_items`, each epoch ends by measuring the batch norms' statistics on that many items.
+    """
 
     epochs: int
     batch_size: int
@@ -39,6 +50,7 @@ class Schedule:
     stop_after: int = 0
     weight_decay: float = 0.0
     anneal: bool = False
+    norm_items: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +89,8 @@ def train(
     device = choose_device(job.device)
     try:
         trainer = _Trainer(network.to(device), schedule, job, device, loss or network.loss)
-        trainer.run(items, validation)
+        with exact(device):
+            trainer.run(items, validation)
     except torch.OutOfMemoryError as error:
         raise SoundsceneError(
             f"the device is out of memory. Try --set batch_size={max(schedule.batch_size // 2, 2)}."
@@ -105,8 +118,7 @@ class _Trainer:
         self.saved = time.monotonic()
 
     def run(self, items: Items, validation: Items | None) -> None:
-        # Batches of nearly equal size: a last batch of one would break batch normalisation.
-        steps = max(min(-(-len(items) // self.schedule.batch_size), len(items) // 2), 1)
+        steps = self._batch_count(len(items))
         total = steps * self.schedule.epochs
         self._resume()
         progress = self.progress
@@ -121,7 +133,13 @@ class _Trainer:
                         self._save()
                     self._step(items.take(chosen), progress.step / total)
                     shown.advance()
+                if self.schedule.norm_items:
+                    self._measure_norms(items, order[: self.schedule.norm_items])
                 self._end_epoch(steps, validation)
+
+    def _batch_count(self, items: int) -> int:
+        # Batches of nearly equal size: a last batch of one would break batch normalisation.
+        return max(min(-(-items // self.schedule.batch_size), items // 2), 1)
 
     def _tensors(self, batch: tuple[Any, Any]) -> list[Tensor]:
         return [torch.from_numpy(array).to(self.device) for array in batch]
@@ -138,6 +156,11 @@ class _Trainer:
         self.optimiser.step()
         self.progress.loss_total += loss.item()
         self.progress.step += 1
+
+    def _measure_norms(self, items: Items, chosen: Ints) -> None:
+        batches = np.array_split(chosen, self._batch_count(len(chosen)))
+        with self.autocast():
+            update_bn((self._tensors(items.take(each)) for each in batches), self.network)
 
     def _end_epoch(self, steps: int, validation: Items | None) -> None:
         progress, schedule = self.progress, self.schedule
@@ -179,7 +202,7 @@ class _Trainer:
             "progress": vars(self.progress),
             "weights": self.network.state_dict(),
             "optimiser": None if self.progress.is_finished else self.optimiser.state_dict(),
-            "random": torch.get_rng_state(),
+            "random": random_states(self.device),
         }
         make_folder(self.path.parent)
         with replacing(self.path) as draft, draft.open("wb") as file:
@@ -193,7 +216,7 @@ class _Trainer:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
             self.network.load_state_dict(state["weights"])
             self.progress = _Progress(**state["progress"])
-            torch.set_rng_state(state["random"])
+            restore_random_states(state["random"], self.device)
             if not self.progress.is_finished:
                 self.optimiser.load_state_dict(state["optimiser"])
                 log.info("Resuming %s in epoch %d.", self.job.name, len(self.progress.training) + 1)

@@ -14,7 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from soundscene.arrays import Array, fits_float16, is_traced
 from soundscene.model.graph import OPSET, embed
-from soundscene.training.devices import choose_device
+from soundscene.training.devices import choose_device, exact
 from soundscene.training.system import Size
 
 
@@ -72,7 +72,7 @@ class Frozen:
     def __call__(self, inputs: Array) -> list[Array]:
         if is_traced(inputs):
             return embed(self._export(), inputs)
-        with torch.inference_mode():
+        with torch.inference_mode(), exact(self.device):
             outputs = self.module(torch.from_numpy(np.ascontiguousarray(inputs)).to(self.device))
         return [output.cpu().numpy() for output in outputs]
 

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from soundscene.training.network import Network
 
 FRAME_SECONDS = 2048 / 48_000
+# Running statistics lag behind the weights, and the last batch norm, whose input hardly varies,
+# magnifies that lag into wrong labels. So they are measured anew, on this many windows.
+NORM_ITEMS = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,5 +61,5 @@ class Hao2018(NeuralSystem):
         network = BiLstmCnn(
             items.examples.label_count, width=self.width, steps=self.steps, l1=self.l1, l2=self.l2
         )
-        schedule = replace(self.schedule, halve_after=self.patience)
+        schedule = replace(self.schedule, halve_after=self.patience, norm_items=NORM_ITEMS)
         return network, train(network, items, validation, schedule, job)
