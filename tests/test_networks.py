@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import FIXTURES, noise, write_wav
 
 import soundscene
@@ -16,6 +18,7 @@ from soundscene.systems.compact.network import within_limits  # noqa: E402
 from soundscene.systems.dcase2017.network import FramePerceptron  # noqa: E402
 from soundscene.systems.dcase2018.network import BaselineCnn  # noqa: E402
 from soundscene.systems.hao2018.network import BidirectionalConvLstm, BiLstmCnn  # noqa: E402
+from soundscene.systems.hao2018.winograd import WinogradConv  # noqa: E402
 from soundscene.systems.xu2017.network import SupervisedAutoencoder  # noqa: E402
 from soundscene.training import loop  # noqa: E402
 
@@ -50,7 +53,17 @@ def test_compact_stays_within_its_parameters_for_any_number_of_labels(labels):
     assert 2 * count(within_limits(labels, Augment()).for_use()) <= 128_000
 
 
-def test_the_conv_lstm_equals_keras():
+@given(st.integers(1, 3), st.integers(1, 13), st.integers(1, 13))
+def test_winograds_convolution_equals_the_direct_one(batch, height, width):
+    torch.manual_seed(0)
+    layer, maps = WinogradConv(32, 64), torch.randn(batch, 32, height, width)
+    direct = torch.nn.functional.conv2d(maps, layer.weight, padding=2)
+    np.testing.assert_allclose(layer(maps).detach(), direct.detach(), atol=1e-4)
+
+
+@pytest.mark.parametrize("winograd_from", [1, 99])
+def test_the_conv_lstm_equals_keras(monkeypatch, winograd_from):
+    monkeypatch.setattr("soundscene.systems.hao2018.winograd.LEAST_CHANNELS", winograd_from)
     stored, layer = np.load(FIXTURES / "keras_conv_lstm.npz"), BidirectionalConvLstm(3, steps=4)
     for offset, direction in ((0, layer.forwards), (3, layer.backwards)):
         kernel, recurrent, bias = (torch.tensor(stored[f"arr_{offset + n}"]) for n in range(3))

@@ -1,5 +1,6 @@
 """A torch network as a step in array code: run by torch in training, embedded in a model file."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -77,8 +78,10 @@ class Frozen:
         return [output.cpu().numpy() for output in outputs]
 
     def size(self) -> Size:
+        # Without data nothing is computed, and no device's shortcuts change the count.
+        outline = copy.deepcopy(self.module).to("meta")
         with torch.no_grad(), FlopCounterMode(display=False) as counter:
-            self.module(torch.zeros(1, *self.shape, device=self.device))
+            outline(torch.zeros(1, *self.shape, device="meta"))
         tensors = self.module.state_dict().values()
         stored = [each.cpu().numpy() for each in tensors if each.is_floating_point()]
         return Size(

@@ -1,6 +1,7 @@
 import torch
 from torch import Tensor, nn
 
+from soundscene.systems.hao2018.winograd import WinogradConv
 from soundscene.training.network import Network, keras_dense
 
 BATCH_NORM_EPSILON = 1e-3
@@ -28,7 +29,7 @@ class ConvLstm(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.from_input = _convolution(1, 4 * channels, 5)
-        self.from_state = nn.Conv2d(channels, 4 * channels, 5, padding=2, bias=False)
+        self.from_state = WinogradConv(channels, 4 * channels)
         nn.init.orthogonal_(self.from_state.weight)
         assert self.from_input.bias is not None
         nn.init.ones_(self.from_input.bias[channels : 2 * channels])
