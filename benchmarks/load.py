@@ -11,13 +11,16 @@ from itertools import cycle
 import psutil
 
 CLIENTS = 16
-HEAD = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
+# As long as the boundaries that requests and httpx make up.
+BOUNDARY = "5f0c1e7a9b3d4268a1c7e90b4d2f6835"
+HEAD = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="a.wav"\r\n\r\n'
+TAIL = f"\r\n--{BOUNDARY}--\r\n"
 
 
 def under_load(model, paths, seconds):
     """Files a second, failures, the slowest health check, and memory early and at the end."""
     command = [sys.executable, "-m", "soundscene", "serve", model, "--port", "0"]
-    bodies = [HEAD + path.read_bytes() + b"\r\n--edge--\r\n" for path in paths]
+    bodies = [HEAD.encode() + path.read_bytes() + TAIL.encode() for path in paths]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         port = int(re.search(r":(\d+)/", server.stderr.readline())[1])
         watcher = http.client.HTTPConnection("127.0.0.1", port)
@@ -30,7 +33,7 @@ def under_load(model, paths, seconds):
 
         def client(_):
             connection, statuses = http.client.HTTPConnection("127.0.0.1", port), []
-            headers = {"Content-Type": "multipart/form-data; boundary=edge"}
+            headers = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
             for body in cycle(bodies):
                 if time.monotonic() > deadline:
                     return statuses

@@ -66,8 +66,7 @@ class Runtime:
             raise ModelError(f'"{self.name}" failed to run: {reason}. Copy it again.') from error
         novelty = novelty or [np.zeros(len(batch), np.float32)]
         shapes = (len(batch), len(self.metadata.labels)), (len(batch),)
-        if (probabilities.shape, novelty[0].shape) != shapes or not np.allclose(
-            probabilities.sum(axis=1), 1, atol=1e-2
-        ):
+        is_shaped = (probabilities.shape, novelty[0].shape) == shapes
+        if not (is_shaped and np.abs(probabilities.sum(axis=1) - 1).max() <= 0.01):
             raise ModelError(f'"{self.name}" does not give probabilities. Copy or train it again.')
         return probabilities, novelty[0]

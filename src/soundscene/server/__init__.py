@@ -31,6 +31,8 @@ def serve(
             f"cannot listen on {host}, port {port}: {error.strerror}. Try another --host or --port."
         ) from error
     with listener:
+        # asyncio sets this only on its own listeners. Without it, each reply waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
         is_loopback = ipaddress.ip_address(address).is_loopback
         made_up = None if token or is_loopback else secrets.token_urlsafe(24)

@@ -1,15 +1,16 @@
 """The routes. Each one calls what the command line calls."""
 
+import asyncio
 import base64
 import io
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Annotated, Any, TypeVar
 
-import anyio
 import numpy as np
 from fastapi import Depends, FastAPI, File, HTTPException, Query, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
@@ -115,13 +116,14 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from another site.
     app = FastAPI(title="soundscene", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, access=access, limits=limits)
-    service, workers = Service(model, limits), anyio.CapacityLimiter(cores())
+    # With a queue of their own, the workers need not wait for the event loop to hand out work.
+    service, workers = Service(model, limits), ThreadPoolExecutor(cores())
     # The guard checks the token. This only puts it into the schema.
     token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
     api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
 
     async def off_loop(work: Callable[..., T], *arguments: object) -> T:
-        return await anyio.to_thread.run_sync(work, *arguments, limiter=workers)
+        return await asyncio.wrap_future(workers.submit(work, *arguments))
 
     @app.post("/v1/classify", response_model=schemas.Classification, **api)
     async def classify(file: Upload, unknown: Unknown = True) -> Any:

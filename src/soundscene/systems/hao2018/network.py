@@ -23,6 +23,11 @@ def _block(inputs: int, outputs: int) -> list[nn.Module]:
     return [_convolution(inputs, outputs, 3), *_normalised(outputs)]
 
 
+def _gates(joined: Tensor) -> list[Tensor]:
+    # torch's sigmoid and tanh are several times slower on a slice of the channels than on a copy.
+    return [gate.clone() for gate in joined.chunk(4, dim=1)]
+
+
 class ConvLstm(nn.Module):
     """Keras's ConvLSTM2D: gates in the order i, f, c, o, one bias each, and no peepholes."""
 
@@ -37,12 +42,11 @@ class ConvLstm(nn.Module):
     def forward(self, sequence: list[Tensor]) -> Tensor:
         """Map steps of `[batch, 1, frames, bands]` to the final state."""
         # The first state is zero, so its convolution, a quarter of the cost, is left out.
-        enter, _, candidate, leave = self.from_input(sequence[0]).chunk(4, dim=1)
+        enter, _, candidate, leave = _gates(self.from_input(sequence[0]))
         cell = enter.sigmoid() * candidate.tanh()
         state: Tensor = leave.sigmoid() * cell.tanh()
         for step in sequence[1:]:
-            gates = self.from_state(state) + self.from_input(step)
-            enter, forget, candidate, leave = gates.chunk(4, dim=1)
+            enter, forget, candidate, leave = _gates(self.from_state(state) + self.from_input(step))
             cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
             state = leave.sigmoid() * cell.tanh()
         return state
