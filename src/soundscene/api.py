@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from soundscene.choices import DEFAULT_SYSTEM, FOLDS
 from soundscene.data.clips import Dataset
 from soundscene.data.corpus import as_listed, read_corpus, read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.predictions import read_predictions
-from soundscene.data.splits import FOLDS, evaluation_protocol
+from soundscene.data.splits import evaluation_protocol
 from soundscene.errors import UsageError
 from soundscene.evaluation.checks import Finding, find_faults
 from soundscene.evaluation.cross_validation import cross_validate
@@ -21,7 +22,7 @@ from soundscene.evaluation.saved import score_model, score_predictions
 from soundscene.files import PathLike
 from soundscene.model.classifier import Model, load
 from soundscene.parallel.cluster import check_cluster
-from soundscene.systems import DEFAULT_SYSTEM, configure
+from soundscene.systems import configure
 from soundscene.training.calibration import HeldOut
 from soundscene.training.export import to_model
 from soundscene.training.preparation import prepare, resumable

@@ -15,12 +15,12 @@ from soundscene.api import train
 from soundscene.arrays import Array, Floats
 from soundscene.audio.encode import encode
 from soundscene.audio.windows import converted
+from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.data.clips import Clip, Dataset
 from soundscene.errors import DataError
 from soundscene.files import cache_folder
 from soundscene.model.classifier import Audio, open_audio
 from soundscene.parallel.threads import map_threads
-from soundscene.systems import DEFAULT_SYSTEM
 
 
 class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

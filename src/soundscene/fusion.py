@@ -1,6 +1,6 @@
 """The rules that turn several voters' probabilities into one answer."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -15,9 +15,8 @@ from soundscene.arrays import (
     peak,
     softmax,
 )
+from soundscene.choices import Rule, Weighting
 
-Rule = Literal["mean", "geometric", "majority", "weighted"]
-Weighting = Literal["f1", "macro_f1", "precision"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 TIE_BREAKING_SHARE = 1e-3

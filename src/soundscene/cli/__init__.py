@@ -1,6 +1,7 @@
 """The command line. Commands parse, call and print, and import what they need only when run."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -77,7 +78,9 @@ def main(arguments: list[str] | None = None) -> None:
         log.error("%s", error)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        is_closed = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        if not (is_closed or isinstance(error, BrokenPipeError)):
             log.error("%s. Check the path, its permissions and the free space.", error)
         # Python would try the same write again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,11 +1,11 @@
 """The whole product in one command, on generated audio."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.cli import learn, use
 from soundscene.cli import options as shared
 from soundscene.errors import OutputError
@@ -28,7 +28,7 @@ def demo(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it all.")] = Path(
         "soundscene-demo"
     ),
-    system: Annotated[str, Option(metavar="NAME", help="See soundscene info.")] = "texture",
+    system: shared.System = DEFAULT_SYSTEM,
     settings: shared.Settings = None,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
@@ -59,7 +59,7 @@ def demo(
     write_scenes(scenes, LOCATIONS, TAKES)
     for name in SCENES:
         write_audio(new / f"{name}.wav", scene(name, location=LOCATIONS), RATE)
-    chosen = [] if system == "texture" else ["--system", system]
+    chosen = [] if system == DEFAULT_SYSTEM else ["--system", system]
     _announce("train", scenes, "-o", model, *chosen)
     learn.train(scenes, model, system, settings, seed=seed, device=device)
     _announce("evaluate", scenes, "--report", report, *chosen)
@@ -70,4 +70,4 @@ def demo(
 
 
 def _announce(*words: object) -> None:
-    print(f"\n$ soundscene {shlex.join(map(str, words))}", flush=True)
+    print("\n$", shared.command_line(*words), flush=True)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from soundscene.choices import DEFAULT_SYSTEM, FOLDS
 from soundscene.cli import options as shared
 from soundscene.progress import log
 
@@ -39,7 +40,7 @@ def train(
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL.onnx", help="The model file to write.")
     ],
-    system: Annotated[str, Option(metavar="NAME", help="See soundscene info.")] = "texture",
+    system: shared.System = DEFAULT_SYSTEM,
     settings: shared.Settings = None,
     group_by: shared.GroupBy = "auto",
     seed: shared.Seed = 0,
@@ -86,7 +87,7 @@ def evaluate(
     save_predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each tested clip's prediction.")
     ] = None,
-    folds: Annotated[int, Option(min=2, metavar="N", help="If the data has no folds.")] = 5,
+    folds: Annotated[int, Option(min=2, metavar="N", help="If the data has no folds.")] = FOLDS,
     settings: shared.Settings = None,
     group_by: shared.GroupBy = "auto",
     seed: shared.Seed = 0,

@@ -1,5 +1,8 @@
 """Arguments and options that several commands share."""
 
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable, Sized
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from soundscene.audio.find import EXTENSIONS
+from soundscene.choices import PredictionFormat
 from soundscene.errors import UsageError
 from soundscene.files import check_writable
 from soundscene.parallel.threads import limit_threads
@@ -33,6 +37,10 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here. The extension sets the format."),
 ]
+Format = Annotated[
+    PredictionFormat | None, Option("--format", help="By default, that of the output's extension.")
+]
+System = Annotated[str, Option(metavar="NAME", help="See soundscene info.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")]
 Settings = Annotated[
     list[str] | None,
@@ -80,6 +88,12 @@ def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
     check_writable(output)
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UsageError(f'"{output}" is also an input, and would be lost. Choose another name.')
+
+
+def command_line(*words: object) -> str:
+    """A soundscene command that can be pasted into this system's shell."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["soundscene", *map(str, words)])
 
 
 def finish(problems: Sized) -> None:

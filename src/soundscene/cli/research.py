@@ -1,13 +1,12 @@
 """Commands for the papers and their datasets."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from soundscene.choices import Rule, Weighting
 from soundscene.cli import options as shared
-from soundscene.cli.use import PredictionFormat
 from soundscene.progress import log
 
 
@@ -24,8 +23,8 @@ def download(
 
     folder = folder or Path(name)
     downloads.download(downloads.offer_named(name), folder)
-    command = "classify MODEL" if name.endswith("eval") else "evaluate"
-    log.info("Done. Next: soundscene %s %s", command, shlex.quote(str(folder)))
+    command = ["classify", "MODEL"] if name.endswith("eval") else ["evaluate"]
+    log.info("Done. Next: %s", shared.command_line(*command, folder))
 
 
 def reproduce(
@@ -70,11 +69,9 @@ def fuse(
     predictions: Annotated[
         list[Path], Argument(metavar="PREDICTIONS...", help="One file for each system.")
     ],
-    rule: Annotated[
-        Literal["mean", "geometric", "majority", "weighted"], Option(help="How to fuse them.")
-    ] = "mean",
+    rule: Annotated[Rule, Option(help="How to fuse them.")] = "mean",
     output: shared.Output = None,
-    form: PredictionFormat = None,
+    form: shared.Format = None,
     validation: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="For weighted: each system's predictions on labelled clips."),
@@ -82,9 +79,7 @@ def fuse(
     truth: Annotated[
         Path | None, Option(metavar="DATA", help="For weighted: those clips' labels.")
     ] = None,
-    weight: Annotated[
-        Literal["f1", "macro_f1", "precision"], Option(help="For weighted: what weighs a vote.")
-    ] = "f1",
+    weight: Annotated[Weighting, Option(help="For weighted: what weighs a vote.")] = "f1",
     threads: shared.Threads = None,
 ) -> None:
     """Combine several systems' predictions.

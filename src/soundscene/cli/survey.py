@@ -1,11 +1,11 @@
 """Commands for a survey."""
 
-import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from soundscene.choices import EXCERPTS, By, SurveyFormat
 from soundscene.cli import options as shared
 from soundscene.errors import counted
 
@@ -15,7 +15,9 @@ def sample(
     folder: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder to add the excerpts to.")
     ],
-    count: Annotated[int, Option("--count", "-n", metavar="N", help="Excerpts to pick.")] = 200,
+    count: Annotated[
+        int, Option("--count", "-n", metavar="N", help="Excerpts to pick.")
+    ] = EXCERPTS,
     model_file: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Pick what it is least sure of.")
     ] = None,
@@ -40,7 +42,7 @@ def sample(
         print(f'Their names start with "round{result.round}". Listen, and move the wrong guesses.')
     else:
         print("Listen, rename each folder after its scene, and move or delete the strays.")
-    print(f"Then: soundscene train {shlex.quote(str(folder))} -o scenes.onnx")
+    print("Then:", shared.command_line("train", folder, "-o", "scenes.onnx"))
     shared.finish(result.problems)
 
 
@@ -48,9 +50,7 @@ def summary(
     timelines: Annotated[
         list[Path], Argument(metavar="TIMELINE...", help="CSV or JSON Lines from timeline.")
     ],
-    by: Annotated[
-        Literal["hour", "day", "hour-of-day"], Option(help="Each row's period.")
-    ] = "hour",
+    by: Annotated[By, Option(help="Each row's period.")] = "hour",
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Show times in this zone, such as Europe/Paris.")
     ] = None,
@@ -59,9 +59,7 @@ def summary(
         Option(metavar="ZONE", help="Of recorders that state none.", show_default="UTC"),
     ] = None,
     output: shared.Output = None,
-    form: Annotated[
-        Literal["table", "csv"] | None, Option("--format", help="Of the output.")
-    ] = None,
+    form: Annotated[SurveyFormat | None, Option("--format", help="Of the output.")] = None,
     plot: shared.Plot = None,
     threads: shared.Threads = None,
 ) -> None:

@@ -3,25 +3,21 @@
 import json
 import sys
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
+from soundscene.choices import SWITCH_PENALTY, TimelineFormat
 from soundscene.cli import options as shared
 from soundscene.errors import require_extra
 from soundscene.progress import log
-
-PredictionFormat = Annotated[
-    Literal["table", "csv", "jsonl", "dcase2017", "dcase2020"] | None,
-    Option("--format", help="By default, that of the output's extension."),
-]
 
 
 def classify(
     model_file: shared.ModelFile,
     audio: shared.Audio,
     output: shared.Output = None,
-    form: PredictionFormat = None,
+    form: shared.Format = None,
     unknown: shared.Unknown = True,
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
@@ -51,7 +47,7 @@ def timeline(
     audio: shared.Audio,
     output: shared.Output = None,
     form: Annotated[
-        Literal["table", "csv", "jsonl", "audacity", "raven"] | None,
+        TimelineFormat | None,
         Option("--format", help="For audacity and raven of several recordings, -o is a folder."),
     ] = None,
     plot: shared.Plot = None,
@@ -61,7 +57,7 @@ def timeline(
     ] = None,
     switch_penalty: Annotated[
         float, Option(metavar="N", help="A higher one gives fewer changes of label.")
-    ] = 2.0,
+    ] = SWITCH_PENALTY,
     unknown: shared.Unknown = True,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace label files that lie beside their recordings.")
@@ -77,8 +73,9 @@ def timeline(
     from soundscene.model.archive import timeline_files
     from soundscene.model.classifier import load
     from soundscene.model.timeline import Smoothing
+    from soundscene.outputs.destinations import Destination
     from soundscene.outputs.text import choose_format
-    from soundscene.outputs.timelines import BY_SUFFIX, Destination
+    from soundscene.outputs.timelines import BY_SUFFIX
 
     smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
     model, files = load(model_file), find_recordings(audio)

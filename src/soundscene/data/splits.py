@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.arrays import Flags, Ints
+from soundscene.choices import FOLDS
 from soundscene.data.corpus import Corpus
 from soundscene.errors import DataError, counted, some_of
-
-FOLDS = 5
 
 
 @dataclass(frozen=True)

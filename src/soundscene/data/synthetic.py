@@ -71,9 +71,8 @@ class _Sounds:
             pitch, formant = self.random.uniform([95, 450], [240, 1700]) * self.character
             orders = np.arange(1, 13)[:, None]
             gains = np.exp(-(((orders * pitch - formant) / 350) ** 2)) + 0.4 / orders
-            vowel: Floats = (gains * np.sin(2 * np.pi * orders * pitch * (time - time**2 / 3))).sum(
-                0
-            )
+            harmonics = np.sin(2 * np.pi * orders * pitch * (time - time**2 / 3))
+            vowel: Floats = (gains * harmonics).sum(axis=0)
             return vowel * np.hanning(len(time))
 
         return self.events(7, 0.2, syllable)

@@ -88,10 +88,8 @@ def read_table(
                 for number, cells in islice(rows, HEADER_SEARCH_ROWS):
                     if header := find_header(cells):
                         first = [(number, cells)] if find_header is headerless else []
-                        if (
-                            not (table := _rows(path, header, cells, first, rows))
-                            and not may_be_empty
-                        ):
+                        table = _rows(path, header, cells, first, rows)
+                        if not (table or may_be_empty):
                             raise DataError(f'"{path}" has a header but no rows. Add some.')
                         return table
         found = next(_filled(readings[0]()), (0, []))[1]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from soundscene.choices import FOLDS
 from soundscene.data.corpus import Corpus, similar_labels
 from soundscene.data.facts import Facts
 from soundscene.data.splits import (
-    FOLDS,
     Protocol,
     given_splits,
     grouped_splits,
@@ -151,9 +151,8 @@ def _giveaways(corpus: Corpus) -> Iterator[Finding]:
             usual = Counter(values[own].tolist()).most_common(1)[0][0]
             signs[f"{trait} ({usual})"] = values == usual
         low, high = np.quantile(seconds[own], [0.05, 0.95], method="nearest")
-        signs[f"duration ({low:.3g} to {high:.3g} s)"] = (seconds >= low / 1.1) & (
-            seconds <= high * 1.1
-        )
+        is_as_long = (seconds >= low / 1.1) & (seconds <= high * 1.1)
+        signs[f"duration ({low:.3g} to {high:.3g} s)"] = is_as_long
         for sign, has in signs.items():
             if has[own].mean() >= TELLTALE_SHARE and has[~own].mean() <= 1 - TELLTALE_SHARE:
                 yield Finding(
@@ -168,9 +167,8 @@ def _mislabelled(everything: Corpus, seed: int) -> Iterator[Finding]:
     corpus = everything.subset(
         [i for i, facts in enumerate(everything.facts) if not facts.is_silent]
     )
-    if not corpus.clips or not (
-        splits := grouped_splits(corpus.targets, corpus.groups, FOLDS, seed)
-    ):
+    splits = grouped_splits(corpus.targets, corpus.groups, FOLDS, seed) if corpus.clips else []
+    if not splits:
         return
     system, run = Texture(altered_copies=0), Run(seed=seed)
     outcome = cross_validate(

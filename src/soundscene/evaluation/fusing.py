@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from soundscene.arrays import Floats
+from soundscene.choices import Rule, Weighting
 from soundscene.data.corpus import as_listed
 from soundscene.data.layouts import read_dataset
 from soundscene.data.predictions import Predictions, read_predictions
 from soundscene.errors import DataError, UsageError, some_of
 from soundscene.evaluation.saved import score_predictions
-from soundscene.fusion import Rule, Weighting, fuse, vote_weights
+from soundscene.fusion import fuse, vote_weights
 from soundscene.model.prediction import Prediction
 
 

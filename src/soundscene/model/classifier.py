@@ -155,10 +155,8 @@ class Model:
     def prediction(
         self, probabilities: Floats, novelty: float, *, silent: bool, unknown: bool
     ) -> Prediction:
-        plain, threshold = (
-            Prediction.of(self.labels, probabilities),
-            self.metadata.unknown_threshold,
-        )
+        plain = Prediction.of(self.labels, probabilities)
+        threshold = self.metadata.unknown_threshold
         is_unknown = unknown and threshold is not None and novelty > threshold
         return replace(
             plain,

@@ -13,6 +13,7 @@ import numpy as np
 from soundscene.arrays import Flags, Floats, Ints
 from soundscene.audio.levels import TICKS_A_SECOND, Meter
 from soundscene.audio.windows import Window
+from soundscene.choices import SWITCH_PENALTY
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import UsageError
 from soundscene.model.metadata import Metadata
@@ -29,7 +30,7 @@ IMPOSSIBLE = -1e4
 class Smoothing:
     hop: float | None = None
     min_duration: float | None = None
-    switch_penalty: float = 2.0
+    switch_penalty: float = SWITCH_PENALTY
     unknown: bool = True
 
     def __post_init__(self) -> None:

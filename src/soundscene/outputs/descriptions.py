@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
+from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.errors import ModelError, counted, printable, some_of
 from soundscene.model.classifier import Model, load
 from soundscene.outputs.text import write_aligned
@@ -19,7 +20,7 @@ class Description:
 
 
 def of_systems() -> Description:
-    from soundscene.systems import DEFAULT_SYSTEM, SYSTEMS
+    from soundscene.systems import SYSTEMS
 
     systems = [
         {"name": name, "summary": s.summary(), "extra": s.extra, "default": name == DEFAULT_SYSTEM}

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Literal, TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from soundscene.choices import PredictionFormat
 from soundscene.files import replacing_text, safe_name
 from soundscene.model.prediction import Prediction
 from soundscene.outputs.text import Number, write_aligned, write_delimited
@@ -13,8 +14,7 @@ from soundscene.outputs.text import Number, write_aligned, write_delimited
 if TYPE_CHECKING:
     from soundscene.evaluation.outcome import Outcome
 
-Format = Literal["table", "csv", "jsonl", "dcase2017", "dcase2020"]
-BY_SUFFIX: dict[str, Format] = {
+BY_SUFFIX: dict[str, PredictionFormat] = {
     ".csv": "csv",
     ".jsonl": "jsonl",
     ".txt": "dcase2017",
@@ -24,7 +24,7 @@ Row = tuple[str, Prediction]
 
 
 def write_predictions(
-    stream: TextIO, form: Format, labels: Sequence[str], rows: Iterable[Row]
+    stream: TextIO, form: PredictionFormat, labels: Sequence[str], rows: Iterable[Row]
 ) -> None:
     def shares(prediction: Prediction) -> list[str]:
         return [Number.of(prediction.probabilities[label], ".7g") for label in labels]
@@ -64,7 +64,7 @@ def outcome_rows(outcome: "Outcome", fold: str | None = None) -> Iterator[Row]:
         )
 
 
-def save_outcomes(path: Path, form: Format, outcomes: Sequence["Outcome"]) -> None:
+def save_outcomes(path: Path, form: PredictionFormat, outcomes: Sequence["Outcome"]) -> None:
     """With several outcomes, each file's name ends in its system's."""
     for outcome in outcomes:
         ending = f"-{safe_name(outcome.system)}" if len(outcomes) > 1 else ""

@@ -106,6 +106,5 @@ def _media(clip: Clip) -> tuple[str, ...]:
     samples = samples * (0.7 / max(float(np.abs(samples).max(initial=0)), 0.01))
     audio, picture = io.BytesIO(), overview(MemorySource(samples, PLAYER_RATE))
     encode(audio, [samples], PLAYER_RATE, "mp3", bit_rate=64_000)
-    return _chart(3.6, 1.6, lambda axes: draw_spectrogram(axes, picture)), _inline(
-        "audio/mpeg", audio
-    )
+    image = _chart(3.6, 1.6, lambda axes: draw_spectrogram(axes, picture))
+    return image, _inline("audio/mpeg", audio)

@@ -2,16 +2,16 @@
 
 from datetime import datetime
 from itertools import chain
-from typing import Literal, TextIO
+from typing import TextIO
 
+from soundscene.choices import By, SurveyFormat
 from soundscene.outputs.text import Number, write_aligned, write_delimited
-from soundscene.survey.summary import By, Period, Survey
+from soundscene.survey.summary import Period, Survey
 
-Format = Literal["table", "csv"]
-BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".txt": "table"}
+BY_SUFFIX: dict[str, SurveyFormat] = {".csv": "csv", ".txt": "table"}
 
 
-def write_survey(stream: TextIO, form: Format, survey: Survey, by: By) -> None:
+def write_survey(stream: TextIO, form: SurveyFormat, survey: Survey, by: By) -> None:
     is_csv = form == "csv"
     rows = (
         [

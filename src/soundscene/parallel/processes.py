@@ -1,7 +1,9 @@
 """A map over worker processes, in which a worker that dies costs only the item it was on."""
 
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -34,8 +36,13 @@ def _start_worker(function: Callable[[Any], Any], parent: int) -> None:
 
 
 def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if sys.platform == "win32":
+        # There an orphan keeps its parent's number, but loky gives it a handle to wait on.
+        if process := multiprocessing.parent_process():
+            process.join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
     os._exit(1)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from soundscene.choices import PredictionFormat
 from soundscene.data.corpus import Corpus
 from soundscene.data.splits import Protocol, Split
 from soundscene.evaluation.cross_validation import cross_validate
@@ -14,7 +15,7 @@ from soundscene.files import make_folder, replacing_text, safe_name
 from soundscene.model.archive import classify_files
 from soundscene.model.classifier import Model, load
 from soundscene.model.prediction import Prediction
-from soundscene.outputs.predictions import Format, Row, outcome_rows, write_predictions
+from soundscene.outputs.predictions import Row, outcome_rows, write_predictions
 from soundscene.progress import log
 from soundscene.training.calibration import HeldOut
 from soundscene.training.examples import Examples
@@ -94,7 +95,7 @@ class Study:
     def _model(self, system: NeuralSystem, train: Examples, fit: Fit) -> Model:
         return to_model(system, self.prepared(system), train, fit, HeldOut(()), self.run, {})
 
-    def _write(self, relative: str, form: Format, rows: Sequence[Row]) -> None:
+    def _write(self, relative: str, form: PredictionFormat, rows: Sequence[Row]) -> None:
         path = self.folder / relative
         make_folder(path.parent)
         with replacing_text(path) as stream:

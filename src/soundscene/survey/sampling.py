@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from soundscene.audio.excerpts import read_origin, write_excerpt
 from soundscene.audio.find import find_recordings, recordings_under
 from soundscene.audio.riff import read_wav_header
 from soundscene.audio.samples import mix
+from soundscene.choices import EXCERPTS
 from soundscene.data.tables import as_cell, read_table
 from soundscene.errors import DataError, UsageError
 from soundscene.files import PathLike, check_writable, make_folder, replacing_text, safe_name
@@ -41,7 +43,7 @@ class Sample:
 def sample(
     audio: PathLike | Iterable[PathLike],
     folder: PathLike,
-    count: int = 200,
+    count: int = EXCERPTS,
     *,
     model: Model | None = None,
     seconds: float | None = None,
@@ -92,7 +94,8 @@ def sample(
 
 def _as_folder(label: str | None) -> str | None:
     """A label is the model's text, and must not lead out of the folder."""
-    return label and re.sub(r"[/\\\x00-\x1f]|^\.", "_", label)
+    forbidden = ':*?"<>|' if sys.platform == "win32" else ""
+    return label and re.sub(rf"[/\\\x00-\x1f{forbidden}]|^\.", "_", label)
 
 
 def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
@@ -112,14 +115,9 @@ def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
 def _read_ledger(path: Path) -> list[list[str]]:
     if not path.exists():
         return []
-    rows = read_table(path, {}, _COLUMNS)
     return [
-        [
-            *(row[c] for c in _COLUMNS[:3]),
-            *(str(row.number(c)) for c in ("start", "end")),
-            row["source_id"],
-        ]
-        for row in rows
+        [str(row.number(name)) if name in ("start", "end") else row[name] for name in _COLUMNS]
+        for row in read_table(path, {}, _COLUMNS)
     ]
 
 

@@ -8,18 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
-from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from soundscene.audio.clock import is_triggered, read_clock, recorder_name
 from soundscene.audio.levels import decibels
 from soundscene.audio.riff import read_wav_header
+from soundscene.choices import By
 from soundscene.data.clips import SILENCE, UNKNOWN, clean_label
 from soundscene.data.tables import Row, fold_name, read_table, read_text
 from soundscene.errors import DataError, UsageError, counted, did_you_mean, some_of
 from soundscene.progress import log
 
-By = Literal["hour", "day", "hour-of-day"]
 Period = datetime | date | int
 
 HOUR = timedelta(hours=1)

@@ -13,7 +13,6 @@ from soundscene.systems.texture import Texture
 from soundscene.systems.xu2017 import Xu2017
 from soundscene.training.system import System
 
-DEFAULT_SYSTEM = "texture"
 SYSTEMS: dict[str, System] = {
     kind.name: kind()
     for kind in (Texture, Pretrained, Ensemble, Compact, Xu2017, Hao2018, Dcase2017, Dcase2018)

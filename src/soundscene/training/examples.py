@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from soundscene.arrays import Flags, Floats, Ints
+from soundscene.choices import FOLDS
 from soundscene.data.corpus import Corpus
-from soundscene.data.splits import FOLDS, Split, grouped_splits, validation_split
+from soundscene.data.splits import Split, grouped_splits, validation_split
 from soundscene.files import digest
 from soundscene.training.store import Features, FeatureStore
 

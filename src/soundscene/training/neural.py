@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from soundscene.arrays import Array
+from soundscene.choices import Rule, Weighting
 from soundscene.errors import DataError
 from soundscene.features.views import View, is_stereo
 from soundscene.files import digest
-from soundscene.fusion import Rule, Weighting
 from soundscene.parallel.threads import cores
 from soundscene.progress import track
 from soundscene.training.examples import Examples

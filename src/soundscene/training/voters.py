@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.arrays import Floats, namespace
-from soundscene.fusion import Rule, Weighting, fuse, vote_weights
+from soundscene.choices import Rule, Weighting
+from soundscene.fusion import fuse, vote_weights
 from soundscene.training.examples import Examples
 from soundscene.training.store import Features
 from soundscene.training.system import Classifier, Scores

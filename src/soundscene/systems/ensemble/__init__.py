@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from soundscene.choices import Rule
 from soundscene.errors import UsageError
-from soundscene.fusion import Rule
 from soundscene.progress import track
 from soundscene.training.calibration import HeldOut, tempered
 from soundscene.training.examples import Examples, under

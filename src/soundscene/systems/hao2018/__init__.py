@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from soundscene.arrays import Array
+from soundscene.choices import Rule
 from soundscene.features.mel_bands import Mel, compress, enhance, fft_size_for
-from soundscene.fusion import Rule
 from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
 from soundscene.training.settings import default, setting
 from soundscene.training.spectra import Items
