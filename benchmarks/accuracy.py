@@ -4,6 +4,7 @@ python benchmarks/accuracy.py [EXPERIMENT]...
 """
 
 import sys
+import time
 from collections import Counter
 from itertools import combinations
 
@@ -188,6 +189,22 @@ def timelines():
             line(fold, kind, f"{100 * right / len(truth):.1f}", len(segments), len(order))
 
 
+def encoders():
+    """Three sizes of Whisper, without altered copies, which would double the time."""
+    header("Encoder", *DATASETS, "Processor time for a clip of 5 s")
+    for size in ("tiny", "base", "small"):
+        scores, name = [], f"openai/whisper-{size}"
+        for dataset in DATASETS:
+            started = time.process_time()
+            result = soundscene.evaluate(
+                DATA / dataset / "clips.csv", "pretrained", encoder=name, altered_copies=0
+            )
+            scores.append(f"{100 * result.macro_accuracy:.1f}")
+            if dataset == "esc10":
+                seconds = (time.process_time() - started) / result.clips
+        line(f"`{name}`", *scores, f"{1000 * seconds:.0f} ms")
+
+
 def full_width():
     """Hao's network at full width, on the first second of twenty clips."""
     listed = [row | {"end": 1} for row in rows("urban")[::7][:20]]
@@ -203,6 +220,5 @@ def full_width():
 
 
 if __name__ == "__main__":
-    run_named(
-        [splits, robustness, unknown, duplicates, leakage, timelines, full_width], sys.argv[1:]
-    )
+    of_texture = [splits, robustness, unknown, duplicates, leakage, timelines]
+    run_named([*of_texture, encoders, full_width], sys.argv[1:])

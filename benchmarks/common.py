@@ -16,9 +16,9 @@ WORK = Path(os.environ.get("SOUNDSCENE_WORK", Path(__file__).parent / "work")).r
 DATASETS = ("esc10", "urban")
 
 
-def rows(dataset):
+def rows(dataset, name="clips.csv"):
     """The manifest's rows, with absolute paths."""
-    with (DATA / dataset / "clips.csv").open() as file:
+    with (DATA / dataset / name).open() as file:
         return [row | {"file": DATA / dataset / row["file"]} for row in csv.DictReader(file)]
 
 

@@ -86,6 +86,24 @@ def decode(folder):
     return best_of(lambda: [soundscene.read_audio(path) for path in paths], 2) / len(paths)
 
 
+def stream(path):
+    from soundscene.audio.decode import open_recording
+
+    with open_recording(Path(path)) as recording:
+        return once(lambda: sum(1 for _ in recording.blocks()))
+
+
+def load(model):
+    return best_of(lambda: soundscene.load(model), 1)
+
+
+def transform(name, seconds):
+    audio = np.random.default_rng(0).standard_normal((2, int(seconds) * 44_100), np.float32)
+    function = getattr(soundscene.features, name)
+    function(audio[:, :44_100], 44_100)
+    return min(once(lambda: function(audio, 44_100)) for _ in range(2))
+
+
 def duplicates(count):
     """Each clip's fingerprint is noise, and a fifth of them are noisy copies."""
     from soundscene.data.duplicates import similar_pairs

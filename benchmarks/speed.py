@@ -4,21 +4,24 @@ import os
 import subprocess
 import sys
 import time
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from common import DATA, WORK, at_rate, header, line, manifest, rows, run_named
+from common import DATA, WORK, header, line, manifest, rows, run_named
+from inputs import clips, made, many_takes, model, recording
 from load import under_load
 
 import soundscene
-from soundscene.audio.encode import encode, write_audio
+from soundscene.audio.encode import write_audio
 from soundscene.files import make_folder
+from soundscene.systems import SYSTEMS
 
 HERE = Path(__file__).parent
 PEER_PYTHON = os.environ.get("SOUNDSCENE_PEERS", HERE.parent / ".venv-peers/bin/python")
 COMMAND = [sys.executable, "-m", "soundscene"]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+# The clips and the hours that they get, in place of 1,000 and 1.
+SLOW_SYSTEMS = {"pretrained": (100, 0.1), "ensemble": (100, 0.1), "hao2018": (6, 0.01)}
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _MEASURE = (
     "import resource, subprocess, sys, time; started = time.perf_counter();"
@@ -60,52 +63,6 @@ def versus(work, ours, name, theirs):
 
 def comparison():
     header("Work", "soundscene", "Peer", "Its time", "Ratio")
-
-
-def made(name, make):
-    """Inputs are kept between runs. `make` fills a draft folder."""
-    if not (WORK / name).exists():
-        make(draft := make_folder(WORK / f"{name}.draft"))
-        draft.rename(WORK / name)
-    return WORK / name
-
-
-@cache
-def scenes():
-    return [at_rate(row["file"], 48_000) for row in rows("urban")]
-
-
-def clips(suffix="wav", count=152, seconds=10):
-    """48 kHz mono files of urban's scenes. Past the first few, they are links to those."""
-
-    def make(folder):
-        distinct = 152 if suffix == "wav" else 20
-        for number in range(count):
-            path = folder / f"{number:05}.{suffix}"
-            if number < distinct:
-                write_audio(path, scenes()[number][:, : seconds * 48_000], 48_000)
-            else:
-                path.hardlink_to(folder / f"{number % distinct:05}.{suffix}")
-
-    return made(f"{count}-{suffix}-{seconds}s", make)
-
-
-def recording(hours, suffix="wav"):
-    def make(folder):
-        with (folder / f"long.{suffix}").open("wb") as file:
-            blocks = (scenes()[n // 6 % 152] for n in range(round(hours * 360)))
-            encode(file, blocks, 48_000, suffix)
-
-    return made(f"{hours}h-{suffix}", make) / f"long.{suffix}"
-
-
-def model(dataset="urban", system="texture", **settings):
-    def make(folder):
-        listed = rows(dataset)[:: 1 if system == "texture" else 20]
-        data = manifest(folder / "clips.csv", listed)
-        soundscene.train(data, system, **settings).save(folder / "model.onnx")
-
-    return made(f"model-{dataset}-{system}", make) / "model.onnx"
 
 
 def features():
@@ -192,16 +149,48 @@ def archives():
 
 
 def formats():
-    header("Format", "Decoding a clip", "`Model.classify`", "`classify` 1 s", "`timeline` 6 min")
+    header(
+        "Format",
+        *("`read_audio`, a clip", "`Model.classify`, a clip", "`classify`, one second"),
+        *("`classify`, each of 1,000 clips", "Decoding an hour", "`timeline`, an hour"),
+    )
     for suffix in ("wav", "flac", "mp3", "m4a"):
-        folder, second = clips(suffix), clips(suffix, 1, 1)
+        folder, second, hour = clips(suffix), clips(suffix, 1, 1), recording(1, suffix)
         times = (
             own("decode", folder),
             own("classify", folder, model()),
-            whole(*COMMAND, "classify", model(), second)[0],
-            whole(*COMMAND, "timeline", model(), recording(0.1, suffix))[0],
+            min(whole(*COMMAND, "classify", model(), second)[0] for _ in range(3)),
+            whole(*COMMAND, "classify", model(), clips(suffix, 1000))[0] / 1000,
+            own("stream", hour),
+            whole(*COMMAND, "timeline", model(), hour)[0],
         )
         line(suffix.upper(), *map(shown, times))
+
+
+def systems():
+    header(
+        "System",
+        *("`load`", "`Model.classify`, a clip", "`classify`, one second"),
+        *("`classify`, each of many clips", "`timeline`, times real time", "Its memory"),
+    )
+    for name in SYSTEMS:
+        path = model(system=name)
+        count, hours = SLOW_SYSTEMS.get(name, (1000, 1))
+        seconds, memory = whole(*COMMAND, "timeline", path, recording(hours))
+        times = (
+            own("load", path),
+            own("classify", clips(), path, max(count // 50, 1)),
+            whole(*COMMAND, "classify", path, clips("wav", 1, 1))[0],
+            whole(*COMMAND, "classify", path, clips(count=count))[0] / count,
+        )
+        speed = f"{3600 * hours / seconds:,.0f}"
+        line(f"`{name}`", *map(shown, times), speed, f"{memory:,.0f} MiB")
+
+
+def transforms():
+    header("Stereo audio", "`features.cqt`", "`features.mel`")
+    for name, seconds in (("1 s", 1), ("1 min", 60), ("1 h", 3600)):
+        line(name, *(shown(own("transform", each, seconds)) for each in ("cqt", "mel")))
 
 
 def commands():
@@ -213,6 +202,8 @@ def commands():
 
     header("Command", "Time", "Memory")
     esc10, out = DATA / "esc10/clips.csv", make_folder(WORK / f"out-{time.time():.0f}")
+    tau = DATA / "lists/tau2020-mobile/evaluation_setup/fold1_evaluate.csv"
+    tau_answers = DATA / "outputs/hu2020.output.csv"
     starts = np.datetime64("2024-06-01T00:00:00") + 30 * np.arange(100_000)
     segments = [
         {
@@ -228,6 +219,11 @@ def commands():
     for work, command in {
         "`demo`": ("demo", out / "demo"),
         "`check`, esc10": ("check", esc10),
+        "`train`, 4,000 clips of 5 s": ("train", many_takes(4000), "-o", out / "many.onnx"),
+        "`check`, the same": ("check", many_takes(4000)),
+        "`evaluate`, the same": ("evaluate", many_takes(4000)),
+        "`evaluate --predictions`, 2,970 rows": ("evaluate", tau, "--predictions", tau_answers),
+        "`timeline --plot`, an hour": ("timeline", model(), recording(1), "--plot", out / "a.png"),
         "`evaluate --report`, esc10": ("evaluate", esc10, "--report", out / "report.html"),
         "`sample`, 100 hours of WAV": ("sample", made("100h", archive), "-o", out / "sample"),
         "`summary`, 100,000 segments": ("summary", manifest(out / "timeline.csv", segments)),
@@ -249,5 +245,5 @@ def server():
 
 
 if __name__ == "__main__":
-    sections = [features, networks, gpu, files, whisper, archives, formats, commands, server]
-    run_named(sections, sys.argv[1:])
+    beside_peers = [features, networks, files, whisper, archives]
+    run_named([*beside_peers, formats, systems, transforms, commands, server, gpu], sys.argv[1:])
