@@ -89,6 +89,7 @@ export function showResult(title, { live }) {
   $("result").hidden = false;
   $("known").hidden = true;
   $("title").textContent = title;
+  $("moment").textContent = live ? "Now" : "At the play head";
   $("stage").inert = live;
   for (const id of ["play", "downloads", "listing", "head", "clock"]) $(id).hidden = live;
 }
