@@ -16,7 +16,7 @@ import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.model.archive import timeline_files
 from soundscene.model.timeline import Smoothing
-from soundscene.outputs.timelines import Destination
+from soundscene.outputs.destinations import Destination
 from soundscene.survey.summary import summarise
 
 RATE, SCENE_SECONDS, FILE_SECONDS, EXCERPTS = 16_000, 30, 60, 100

@@ -150,3 +150,8 @@ def test_javascript_gives_the_same_probabilities(model, model_file, tmp_path):
     answer, expected = json.loads(subprocess.check_output(arguments)), model.classify(clip)
     assert answer["label"] == expected.label
     assert answer["probabilities"] == pytest.approx(expected.probabilities, abs=1e-3)
+
+
+def test_worker_processes_train_the_same_model_as_threads(scenes, model, monkeypatch):
+    monkeypatch.setattr("soundscene.parallel.processes.CLIPS_WORTH_PROCESSES", 1)
+    assert soundscene.train(scenes).content == model.content

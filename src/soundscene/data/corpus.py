@@ -11,12 +11,11 @@ import numpy as np
 from soundscene.arrays import Ints
 from soundscene.audio.decode import warn_of_damage
 from soundscene.data.clips import Clip, Dataset
-from soundscene.data.facts import Facts, inspect
+from soundscene.data.facts import Facts, inspect_all
 from soundscene.data.groups import find_groups, same_audio
 from soundscene.errors import DataError, counted, some_of
 from soundscene.files import digest
-from soundscene.parallel.threads import map_threads
-from soundscene.progress import log, track
+from soundscene.progress import log
 
 MOST_LABELS = 1000
 MOST_PROBLEMS_SHOWN = 20
@@ -82,8 +81,7 @@ def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
     """Read every clip once. Unreadable ones are set aside with their reasons."""
     # A wrong --group-by should fail now, not after all the audio is read.
     as_listed(dataset, group_by)
-    results = track(map_threads(inspect, dataset.clips), "Reading clips", len(dataset.clips))
-    read = list(zip(dataset.clips, results, strict=True))
+    read = list(zip(dataset.clips, inspect_all(dataset.clips), strict=True))
     unreadable = tuple((clip, result) for clip, result in read if isinstance(result, str))
     clips = tuple(clip for clip, result in read if isinstance(result, Facts))
     facts = tuple(result for _, result in read if isinstance(result, Facts))

@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,9 @@ from soundscene.audio.windows import SILENT_RANGE
 from soundscene.data.clips import Clip
 from soundscene.data.duplicates import FINGERPRINT_SECONDS, fingerprint
 from soundscene.errors import AudioError
+from soundscene.parallel.processes import WorkerDied, are_worth_starting, map_processes
+from soundscene.parallel.threads import map_threads
+from soundscene.progress import track
 
 CLIPPING_LEVEL = 0.999
 SPECTRUM_SIZE = 1024
@@ -41,7 +44,17 @@ class Facts:
     fingerprint: Ints
 
 
-def inspect(clip: Clip) -> Facts | str:
+def inspect_all(clips: Sequence[Clip]) -> list[Facts | str]:
+    if not are_worth_starting(len(clips)):
+        return list(track(map_threads(_inspect, clips), "Reading clips", len(clips)))
+    results: list[Facts | str] = [""] * len(clips)
+    finishing = map_processes(lambda job: _inspect(job[1]), list(enumerate(clips)))
+    for (index, clip), result in track(finishing, "Reading clips", len(clips)):
+        results[index] = result.reason(clip.name) if isinstance(result, WorkerDied) else result
+    return results
+
+
+def _inspect(clip: Clip) -> Facts | str:
     """The clip's facts, or the reason why it cannot be read."""
     try:
         if not clip.path.exists():

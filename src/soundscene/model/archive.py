@@ -158,7 +158,7 @@ def _spread(
         map_cluster(job, files, scheduler) if scheduler else map_processes(job, files)
     ):
         if isinstance(entry, WorkerDied):
-            entry = {"problem": f'"{file[1]}" crashed its worker. Check the file, and free memory.'}
+            entry = {"problem": entry.reason(file[1])}
         yield file, entry
 
 

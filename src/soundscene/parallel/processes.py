@@ -20,12 +20,24 @@ R = TypeVar("R")
 # Items travel in chunks of about this much work, so that messages cost little.
 CHUNK_SECONDS, LARGEST_CHUNK = 0.25, 128
 
+# For fewer clips than this, threads are done before workers have started.
+CLIPS_WORTH_PROCESSES = 300
+
 _function: Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
 class WorkerDied:
     """Stands for the result of an item that took its worker down."""
+
+    def reason(self, name: str) -> str:
+        return f'"{name}" crashed its worker. Check the file, and free memory.'
+
+
+def are_worth_starting(clips: int) -> bool:
+    """Short clips are mostly small steps, for which threads would queue at the interpreter lock."""
+    may_have_children = not multiprocessing.current_process().daemon
+    return clips >= CLIPS_WORTH_PROCESSES and cores() > 1 and may_have_children
 
 
 def _start_worker(function: Callable[[Any], Any], parent: int) -> None:

@@ -47,7 +47,9 @@ def choose_input(system: System, corpus: Corpus) -> Input:
 def prepare(system: System, corpus: Corpus, run: Run, form: Input | None = None) -> Prepared:
     form = form or choose_input(system, corpus)
     front_end = system.front_end(form, run)
-    extractor = Extractor(front_end, form.window, system.altered_copies, run.seed)
+    extractor = Extractor(
+        front_end, form.window, system.altered_copies, run.seed, system.has_encoder
+    )
     store = compute_features(corpus, extractor, run.scheduler)
     return Prepared(form, front_end, Examples(corpus, store))
 

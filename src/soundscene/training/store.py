@@ -16,10 +16,13 @@ from soundscene.data.corpus import Corpus
 from soundscene.errors import AudioError
 from soundscene.files import cache_folder, writing
 from soundscene.parallel.cluster import map_cluster
-from soundscene.parallel.processes import WorkerDied
+from soundscene.parallel.processes import WorkerDied, are_worth_starting, map_processes
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
 from soundscene.training.alterations import altered
+
+# A worker sends a clip's features in one piece. A thread streams them to the file.
+LONGEST_SENT_SECONDS = 600
 
 Features = Mapping[str, Array]
 FrontEnd = Callable[[Array], Features]
@@ -44,6 +47,7 @@ class Extractor:
     window: Window
     altered_copies: int
     seed: int
+    has_encoder: bool
 
     def batches(self, clip: Clip, audio_digest: str) -> Iterator[Batch]:
         # Seeded by the audio, so that a clip's copies do not depend on its place in the data.
@@ -110,13 +114,20 @@ def compute_features(corpus: Corpus, extractor: Extractor, scheduler: str | None
     def store_remote(finished: tuple[_Job, list[Batch] | WorkerDied]) -> None:
         (index, clip, _), batches = finished
         if isinstance(batches, WorkerDied):
-            raise AudioError(f'"{clip.name}" crashed its worker. Give the workers more memory.')
+            raise AudioError(batches.reason(clip.name))
         writer.add(index, batches)
 
-    done: Iterator[None] = map_threads(store_here, jobs, stop=writer.stop)
+    def extract(job: _Job) -> list[Batch]:
+        return list(extractor.batches(*job[1:]))
+
+    are_short = max(facts.seconds for facts in corpus.facts) <= LONGEST_SENT_SECONDS
+    done: Iterator[None]
     if scheduler:
-        remote = map_cluster(lambda job: list(extractor.batches(*job[1:])), jobs, scheduler)
-        done = map(store_remote, remote)
+        done = map(store_remote, map_cluster(extract, jobs, scheduler))
+    elif are_short and not extractor.has_encoder and are_worth_starting(len(jobs)):
+        done = map(store_remote, map_processes(extract, jobs))
+    else:
+        done = map_threads(store_here, jobs, stop=writer.stop)
     for _ in track(done, "Computing features", len(jobs)):
         pass
     return writer.finish()

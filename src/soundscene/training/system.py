@@ -128,6 +128,11 @@ class System(ABC):
         return False
 
     @property
+    def has_encoder(self) -> bool:
+        """Whether its front end runs torch, which takes every core, or the GPU, by itself."""
+        return False
+
+    @property
     def tries_every_fold(self) -> bool:
         """Whether it is cheap enough to rehearse on every inner fold."""
         return False

@@ -72,6 +72,10 @@ class Ensemble(System):
     def uses_stereo(self) -> bool:
         return any(member.uses_stereo for member in self.systems)
 
+    @property
+    def has_encoder(self) -> bool:
+        return any(member.has_encoder for member in self.systems)
+
     def described(self) -> dict[str, Any]:
         return super().described() | {
             f"{member.name}.{key}": value

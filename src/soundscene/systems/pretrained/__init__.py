@@ -29,6 +29,10 @@ class Pretrained(LinearSystem):
     )
 
     @property
+    def has_encoder(self) -> bool:
+        return True
+
+    @property
     def fixed_rate(self) -> int | None:
         return SAMPLE_RATE
 
