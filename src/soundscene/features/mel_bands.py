@@ -92,7 +92,7 @@ class Mel:
         xp, squares = namespace(parts), parts * parts
         if self.magnitude:
             squares = xp.sqrt(squares[0::2, :] + squares[1::2, :])
-        return xp.concat([matmul(part, squares[span, :]) for span, part in filters]).T
+        return xp.concat([matmul(squares[span, :].T, part) for span, part in filters], axis=1)
 
 
 @lru_cache(maxsize=16)
@@ -105,7 +105,7 @@ def _constants(mel: Mel) -> tuple[Floats, list[tuple[slice, Floats]]]:
         part = matrix[start : start + BANDS_IN_PRODUCT]
         used = np.flatnonzero(part.any(axis=0))
         span = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
-        filters.append((span, np.ascontiguousarray(part[:, span], np.float32)))
+        filters.append((span, np.ascontiguousarray(part[:, span].T, np.float32)))
     return mel.taper.astype(np.float32), filters
 
 
