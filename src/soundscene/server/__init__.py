@@ -3,7 +3,6 @@
 import ipaddress
 import secrets
 import socket
-import sys
 from collections.abc import Sequence
 
 import uvicorn
@@ -42,7 +41,5 @@ def serve(
         # After a "#", the token reaches the page but no server's log.
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
         log.info("Serving at %s%s (Ctrl-C stops)", url, f"#token={made_up}" if made_up else "")
-        # A worker that comes back from FFmpeg should not wait long for the upload parser's turn.
-        sys.setswitchinterval(0.0002)
         config = uvicorn.Config(app, log_level="warning", server_header=False, lifespan="off")
         uvicorn.Server(config).run([listener])

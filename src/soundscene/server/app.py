@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import PurePosixPath
+from threading import Lock
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -36,6 +37,7 @@ Unknown = Annotated[
     bool, Query(description="Answer (unknown) for sounds unlike the training data.")
 ]
 
+SHORT_WAV_BYTES = 4 << 20
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Problem} for status in (400, 401, 403, 408, 413, 422, 503)
 }
@@ -52,6 +54,7 @@ class Service:
 
     def __init__(self, model: Model, limits: Limits) -> None:
         self.model, self.limits = model.on_one_core, limits
+        self._reading = Lock()
 
     @contextmanager
     def _open(self, upload: UploadFile) -> Iterator[tuple[Recording, Source]]:
@@ -65,9 +68,14 @@ class Service:
         # The decoder gets the open file and never its name, which is only text in the reply.
         upload.file.seek(0)
         with open_recording(upload.file, name=upload.filename or "upload") as recording:
-            if recording.wav:
+            if wav := recording.wav:
                 check_length(recording.stated_seconds or 0)
-            yield recording, Watched(recording, check_length)
+            source: Source = recording
+            if wav and wav.real_samples and wav.real_bytes <= SHORT_WAV_BYTES:
+                # Its packets are so quick that two threads would only trade the interpreter lock.
+                with self._reading:
+                    source = recording.in_memory()
+            yield recording, Watched(source, check_length)
 
     def classify(self, upload: UploadFile, unknown: bool) -> dict[str, Any]:
         with self._open(upload) as (recording, source):
@@ -117,7 +125,8 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
     app = FastAPI(title="soundscene", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, access=access, limits=limits)
     # With a queue of their own, the workers need not wait for the event loop to hand out work.
-    service, workers = Service(model, limits), ThreadPoolExecutor(cores())
+    # The spare one fills a core while another waits for the interpreter lock.
+    service, workers = Service(model, limits), ThreadPoolExecutor(cores() + 1)
     # The guard checks the token. This only puts it into the schema.
     token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
     api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
