@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import COMMAND, LABELS, needs_posix, noise, parse_csv, scene, write_wav
+from support import COMMAND, LABELS, needs_posix, needs_torch, noise, parse_csv, scene, write_wav
 
 import soundscene
 from soundscene.cli import app
@@ -162,3 +162,11 @@ def test_a_closed_pipe_is_quiet(model_file, scenes):
     arguments = [*COMMAND, "classify", model_file, scenes, "--threads", "1"]
     assert subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE).stderr == b""
     os.close(writing)
+
+
+@needs_torch
+def test_train_gives_no_estimate_from_a_few_clips_that_chose_the_best_epoch(cli, scenes):
+    options = ["--system", "dcase2017", "--set", "epochs=2", "--set", "validation=0.3"]
+    said = cli("train", scenes, "-o", "tuned.onnx", *options).out
+    assert "cannot score it" in said
+    assert "Expect" not in said

@@ -33,6 +33,7 @@ def outlook(examples: Examples, held_out: HeldOut) -> dict[str, Any]:
             "interval": bootstrap.interval(
                 truth, corpus.groups[held_out.clips], truth == predicted
             ),
+            "is_tuned": any(each.is_tuned for each in held_out.rehearsals),
             "untested": [label for number, label in enumerate(labels) if number not in recalls],
             "confusions": [
                 {

@@ -12,6 +12,9 @@ from soundscene.model.classifier import Model, load
 from soundscene.outputs.text import write_aligned
 from soundscene.training.settings import choices, settings_of, shown
 
+# The best of many epochs is best largely by luck on fewer clips than this.
+CLIPS_THAT_OUTWEIGH_TUNING = 200
+
 
 @dataclass(frozen=True)
 class Description:
@@ -95,6 +98,16 @@ def write_outlook(stream: TextIO, model: Model) -> None:
     print(*map(printable, _outlook(model)), sep="\n", file=stream)
 
 
+def _estimate(held_out: dict[str, Any]) -> str:
+    (low, high), clips = held_out["interval"], counted(held_out["clips"], "held-out clip")
+    if held_out.get("is_tuned") and held_out["clips"] < CLIPS_THAT_OUTWEIGH_TUNING:
+        return f'Its {clips} also tuned it, so they cannot score it. Run "soundscene evaluate".'
+    return (
+        f"Expect a macro accuracy of about {held_out['macro_accuracy']:.0%} ({low:.0%} to "
+        f"{high:.0%}) on new recordings like these, judging by {clips}."
+    )
+
+
 def _outlook(model: Model) -> Iterator[str]:
     training = model.metadata.training
     if "clips" in training:
@@ -102,12 +115,7 @@ def _outlook(model: Model) -> Iterator[str]:
         clips = counted(training["clips"], "clip")
         yield f"Trained on {clips} of {len(model.labels)} labels{grouping}."
     if held_out := training.get("held_out"):
-        low, high = held_out["interval"]
-        yield (
-            f"Expect a macro accuracy of about {held_out['macro_accuracy']:.0%} ({low:.0%} to "
-            f"{high:.0%}) on new recordings like these, judging by "
-            f"{counted(held_out['clips'], 'held-out clip')}."
-        )
+        yield _estimate(held_out)
         if held_out["untested"]:
             yield f"That leaves out {some_of(held_out['untested'])}, which had none."
         for each in held_out["confusions"]:

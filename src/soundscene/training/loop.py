@@ -46,6 +46,7 @@ class Schedule:
     epochs: int
     batch_size: int
     learning_rate: float
+    keeps_best: bool
     halve_after: int = 0
     stop_after: int = 0
     weight_decay: float = 0.0
@@ -85,7 +86,7 @@ def train(
     job: Job,
     loss: Loss | None = None,
 ) -> Curve:
-    """Train in place, and keep the best validation epoch. A checkpoint of `job` is taken up."""
+    """Train in place, by the schedule. A checkpoint of `job` is taken up."""
     device = choose_device(job.device)
     try:
         trainer = _Trainer(network.to(device), schedule, job, device, loss or network.loss)
@@ -172,8 +173,7 @@ class _Trainer:
             self._validate(validation)
         is_stale = 0 < schedule.stop_after <= progress.stale_epochs
         if is_stale or len(progress.training) == schedule.epochs:
-            # An annealed run ends at its best. A few validation clips would only add noise.
-            if progress.best_weights and not schedule.anneal:
+            if progress.best_weights and schedule.keeps_best:
                 self.network.load_state_dict(progress.best_weights)
             progress.is_finished, progress.best_weights = True, None
             self._save()

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class ViewNetwork:
 @dataclass(frozen=True, kw_only=True)
 class NeuralSystem(System):
     extra = "neural"
+    keeps_best_epoch: ClassVar[bool] = True
 
     views: tuple[Voter, ...] = setting(
         ("mid",), "The views that get a network. Mono data trains on mid alone."
@@ -89,7 +90,10 @@ class NeuralSystem(System):
         from soundscene.training.loop import Schedule
 
         return Schedule(
-            epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            keeps_best=self.keeps_best_epoch,
         )
 
     @property
@@ -123,9 +127,8 @@ class NeuralSystem(System):
         if split := examples.validation_split(self._validation_share, run.seed):
             train, validation = examples.sides(split)
             fit = self._fit_views(train, validation, form, run)
-            return Fit(
-                fit.classifier, [Rehearsal(fit.classifier, train, validation)], fit.size, fit.curves
-            )
+            is_tuned = self.keeps_best_epoch or self.fusion == "weighted"
+            return replace(fit, rehearsals=[Rehearsal(fit.classifier, train, validation, is_tuned)])
         rounds: list[tuple[Examples, Examples | None]] = [(examples, None)]
         held_out = 0
         for split in examples.inner_splits(run.seed) if run.calibrate else []:

@@ -36,11 +36,15 @@ Classifier = Callable[[Features], Scores]
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """A classifier like the final one, and windows of groups that it was not trained on."""
+    """A classifier like the final one, and windows of groups that it was not trained on.
+
+    It `is_tuned` if those windows chose its best epoch or its vote's weights.
+    """
 
     classifier: Classifier
     train: Examples
     test: Examples
+    is_tuned: bool = False
 
 
 @dataclass(frozen=True)

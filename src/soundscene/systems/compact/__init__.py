@@ -32,6 +32,8 @@ class Compact(NeuralSystem):
     """A small network for devices: 128 kB of parameters, within DCASE's complexity limits."""
 
     name = "compact"
+    # An annealed run ends at its best. A few validation clips would only add noise.
+    keeps_best_epoch = False
 
     epochs: int = default(50, NeuralSystem, "epochs")
     learning_rate: float = default(0.005, NeuralSystem, "learning_rate")

@@ -113,10 +113,11 @@ class Ensemble(System):
             }
             return Vote(voters, self.fusion, self.systems[0].name, weights)
 
-        rehearsals = [
-            Rehearsal(fused([fit.rehearsals[index].classifier for fit in fits.values()]), *sides)
-            for index, sides in enumerate(map(examples.sides, splits))
-        ]
+        rehearsals = []
+        for index, (train, test) in enumerate(map(examples.sides, splits)):
+            own = [fit.rehearsals[index] for fit in fits.values()]
+            classifier = fused([each.classifier for each in own])
+            rehearsals.append(Rehearsal(classifier, train, test, any(r.is_tuned for r in own)))
         return Fit(
             fused([fit.classifier for fit in fits.values()]),
             rehearsals,

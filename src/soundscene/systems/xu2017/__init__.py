@@ -24,6 +24,7 @@ class Xu2017(NeuralSystem):
     """Xu et al. 2017: a supervised autoencoder on the CQT of left, right and mid."""
 
     name = "xu2017"
+    keeps_best_epoch = False
 
     sample_rate: int = default(44_100, NeuralSystem, "sample_rate")
     views: tuple[Voter, ...] = default(("left", "right", "mid"), NeuralSystem, "views")
