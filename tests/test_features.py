@@ -1,15 +1,18 @@
 from dataclasses import replace
 
+import ndonnx
 import numpy as np
+import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import FIXTURES, noise, tone
 
 from soundscene import SoundsceneError, features, read_audio
-from soundscene.features import cqt, enhance, mel
+from soundscene.features import cqt, enhance, fourier, mel
 from soundscene.features.mel_bands import baseline_mel
 from soundscene.fusion import RULES, fuse, vote_weights
+from soundscene.model.graph import IR_VERSION
 
 VIEWS = ("left", "right", "mid", "side")
 
@@ -60,6 +63,18 @@ def test_long_audio_in_pieces_equals_one_shot(monkeypatch, transform, samples):
     whole = transform(signal, 44_100)
     monkeypatch.setattr(features, "PIECE_SAMPLES", 65_536)
     np.testing.assert_allclose(transform(signal, 44_100), whole, atol=1e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("size", "channels"), [(6, 1), (400, 1), (704, 2), (1888, 2)])
+def test_the_graphs_fourier_transform_equals_numpys(size, channels):
+    random = np.random.default_rng(0)
+    cut, taper = random.standard_normal((2, channels, 3, size), np.float32), random.random(size)
+    argument = ndonnx.argument(shape=("batch", *cut.shape[1:]), dtype=ndonnx.float32)
+    graph = ndonnx.build({"cut": argument}, {"parts": fourier.spectrum(argument, taper)})
+    graph.ir_version = IR_VERSION
+    (parts,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"cut": cut})
+    expected = np.fft.rfft(cut * taper)[..., :-1].transpose(3, 1, 0, 2).reshape(-1, channels, 6)
+    np.testing.assert_allclose(parts[0::2] + 1j * parts[1::2], expected, atol=1e-4)
 
 
 def test_enhancement_follows_the_papers_equations():

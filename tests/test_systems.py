@@ -59,10 +59,14 @@ def test_every_system_is_covered_here():
 
 
 @pytest.mark.parametrize("name", QUICK)
-def test_the_saved_file_gives_what_cross_validation_scored(name, scenes, tmp_path, request):
+def test_the_saved_file_gives_what_cross_validation_scored(
+    name, scenes, tmp_path, request, monkeypatch
+):
     settings = dict(QUICK[name])
     if name != "texture":
         pytest.importorskip("torch")
+        # So narrow a network would not otherwise take the route of a full one.
+        monkeypatch.setattr("soundscene.systems.hao2018.winograd.LEAST_CHANNELS", 1)
     if "encoder" in settings:
         settings["encoder"] = request.getfixturevalue("encoders") / settings["encoder"]
     rows = [

@@ -9,6 +9,7 @@ from soundscene.arrays import Array, Floats
 # In frames. At 100 frames a second, these are rates from 33 Hz down to 1 Hz. The short ones
 # are filtered apart, because in the blocks of the long ones they would be mostly zeros.
 PERIODS = ((3, 6, 12), (24, 48, 96))
+# Closer outputs would cost half as much again, and were no more accurate on either real set.
 SHORTEST_HOP = 6
 # In cycles a band, each with the bands between its outputs: a broad filter needs fewer.
 SCALES = {0.0: 4, 0.03: 8, 0.08: 4, 0.2: 2, 0.4: 2}
