@@ -12,7 +12,7 @@ from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import converted
 
 DATA = Path(os.environ["SOUNDSCENE_DATA"]).resolve()
-WORK = Path(os.environ.get("SOUNDSCENE_WORK", Path(__file__).parent / "work")).resolve()
+WORK = Path(os.environ.get("SOUNDSCENE_WORK", Path(__file__).parent / "scratch")).resolve()
 DATASETS = ("esc10", "urban")
 
 
