@@ -99,13 +99,13 @@ class Mel:
 def _constants(mel: Mel) -> tuple[Floats, list[tuple[slice, Floats]]]:
     """The taper, and the filterbank cut into the blocks of it that are not zero."""
     # No filter reaches the bin at half the rate.
-    matrix = np.repeat(mel.filterbank[:-1].T, 1 if mel.magnitude else 2, axis=1)
+    matrix = np.repeat(mel.filterbank[:-1], 1 if mel.magnitude else 2, axis=0)
     filters = []
     for start in range(0, mel.bands, BANDS_IN_PRODUCT):
-        part = matrix[start : start + BANDS_IN_PRODUCT]
-        used = np.flatnonzero(part.any(axis=0))
+        part = matrix[:, start : start + BANDS_IN_PRODUCT]
+        used = np.flatnonzero(part.any(axis=1))
         span = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
-        filters.append((span, np.ascontiguousarray(part[:, span].T, np.float32)))
+        filters.append((span, np.ascontiguousarray(part[span], np.float32)))
     return mel.taper.astype(np.float32), filters
 
 
