@@ -87,10 +87,10 @@ def decode(folder):
 
 
 def stream(path):
-    from soundscene.audio.decode import open_recording
+    from soundscene.audio.decode import open_decoder
 
-    with open_recording(Path(path)) as recording:
-        return once(lambda: sum(1 for _ in recording.blocks()))
+    with open_decoder(Path(path)) as decoder:
+        return once(lambda: sum(1 for _ in decoder.blocks()))
 
 
 def load(model):

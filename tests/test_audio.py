@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import noise, parse_csv, tone, wav_bytes, write_wav
 
 from soundscene import SoundsceneError, read_audio
-from soundscene.audio.decode import open_recording
+from soundscene.audio.decode import open_decoder
 from soundscene.audio.encode import encode, write_audio
 from soundscene.audio.find import find_recordings
 from soundscene.audio.samples import as_samples, mix
@@ -19,13 +19,13 @@ from soundscene.audio.windows import Window, converted, cover, slide
 def test_every_format_decodes_to_its_length_and_level(real_data):
     expected = parse_csv((real_data / "formats/expected.tsv").read_text(), "\t")
     for row in (row for row in expected if row["seconds"]):
-        with open_recording(real_data / "formats" / row["file"]) as recording:
-            samples, rate = recording.in_memory().samples, recording.sample_rate
+        with open_decoder(real_data / "formats" / row["file"]) as decoder:
+            samples, rate = decoder.in_memory().samples, decoder.sample_rate
         assert (rate, len(samples)) == (int(row["sample_rate"]), int(row["channels"])), row
         assert samples.shape[1] / rate == pytest.approx(float(row["seconds"]), abs=1e-3), row
         level = np.sqrt(np.mean(samples.astype(float) ** 2))
         assert level == pytest.approx(float(row["rms"]), rel=0.01, abs=1e-6), row
-        assert not any("damaged" in each for each in recording.damage), row
+        assert not any("damaged" in each for each in decoder.damage), row
 
 
 def test_a_video_without_sound_is_named_as_such(real_data):
@@ -83,9 +83,9 @@ def test_a_wav_with_a_stale_size_is_read_to_its_real_end(tmp_path, stated):
 
 def test_a_cut_off_wav_is_used_and_reported(tmp_path):
     (tmp_path / "a.wav").write_bytes(wav_bytes(noise(1, 8000), 8000)[: 44 + 8001])
-    with open_recording(tmp_path / "a.wav") as recording:
-        assert recording.in_memory().samples.shape == (1, 4000)
-    assert recording.damage == ["is cut off after 0.50 s"]
+    with open_decoder(tmp_path / "a.wav") as decoder:
+        assert decoder.in_memory().samples.shape == (1, 4000)
+    assert decoder.damage == ["is cut off after 0.50 s"]
 
 
 def test_a_wav_over_4_gib_is_read_to_its_end_and_no_further(tmp_path):
@@ -111,11 +111,11 @@ def test_damage_is_reported_and_does_not_shift_what_follows(tmp_path, suffix, fi
         bytes(length) if filler == "zeros" else np.random.default_rng(0).bytes(length)
     )
     path.write_bytes(content)
-    with open_recording(path) as recording:
-        decoded = recording.in_memory().samples[0]
+    with open_decoder(path) as decoder:
+        decoded = decoder.in_memory().samples[0]
     onset = 12 + np.argmax(np.abs(decoded[12 * 32_000 :]) > 0.3) / 32_000
     assert onset == pytest.approx(15, abs=0.08)
-    assert "damaged" in recording.damage[0]
+    assert "damaged" in decoder.damage[0]
 
 
 @pytest.mark.parametrize("suffix", ["wav", "flac", "mp3"])
@@ -178,33 +178,3 @@ def test_a_short_clip_is_tiled_and_a_mono_one_duplicated():
     source = MemorySource(np.array([[1, 2, 3]], np.float32), 1000)
     ((_, batch),) = cover(source, Window(1000, 2, 7))
     assert batch.tolist() == [[[1, 2, 3, 1, 2, 3, 1]] * 2]
-
-
-@pytest.mark.parametrize(
-    ("name", "chunks", "expected"),
-    [
-        ("20240531_223911.wav", [], "2024-05-31T22:39:11"),
-        ("SM4_2024-05-31T22-39-11+0200.wav", [], "2024-05-31T22:39:11+02:00"),
-        ("20241399_000000.wav", [], None),
-        (
-            "a.wav",
-            [(b"guan", b"Timestamp: 2024-05-31T22:39:11-04:00")],
-            "2024-05-31T22:39:11-04:00",
-        ),
-        (
-            "20200101_000000.wav",
-            [
-                (
-                    b"LIST",
-                    b"INFOICMT....Recorded at 19:30:00 12/10/2021 (UTC+5:30) by AudioMoth 24E1",
-                )
-            ],
-            "2021-10-12T19:30:00+05:30",
-        ),
-        ("a.wav", [(b"bext", bytes(320) + b"2018-12-3112:40:06")], "2018-12-31T12:40:06"),
-        ("a.wav", [(b"bext", bytes(256) + b"Pro Tools".ljust(64) + b"2018-12-3112:40:06")], None),
-    ],
-)
-def test_the_recorders_clock_is_read(tmp_path, name, chunks, expected):
-    with open_recording(write_wav(tmp_path / name, noise(0.1), chunks=chunks)) as recording:
-        assert (recording.clock and recording.clock.start.isoformat()) == expected

@@ -46,7 +46,7 @@ def test_excerpts_keep_their_source_after_renaming(card, tmp_path):
         == len(set(hours))
         == corpus.groups.max() + 1
     )
-    assert [facts.clock.start.hour for facts in corpus.facts] == hours
+    assert [facts.recording.clock.start.hour for facts in corpus.facts] == hours
 
 
 def test_a_second_round_repeats_nothing_and_touches_nothing(card, model, tmp_path):

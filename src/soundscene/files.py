@@ -82,6 +82,11 @@ def write_text(path: Path, text: str) -> None:
         stream.write(text)
 
 
+def absolute(path: PathLike) -> Path:
+    """The same from any working folder. Links keep the names that the user gave them."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
 def make_folder(path: Path) -> Path:
     with writing(path):
         path.mkdir(parents=True, exist_ok=True)

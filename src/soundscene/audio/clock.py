@@ -1,7 +1,7 @@
 """When and by which recorder a file was made. Its modification time does not tell."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -26,26 +26,34 @@ _EDITORS = re.compile(
 
 @dataclass(frozen=True)
 class Clock:
-    """`start` has a time zone only where the recorder gave one. `recorder` may be empty."""
+    """When a file starts, and which recorder says so. Either may be missing.
 
-    start: datetime
-    recorder: str
+    `start` has a time zone only where it is known, and is exact to `resolution` seconds. Where a
+    name can be read in two ways, there is no `start`, and `doubt` gives both readings.
+    """
+
+    start: datetime | None = None
+    recorder: str = ""
+    is_triggered: bool = False
+    resolution: float = 1.0
+    doubt: str = ""
 
 
-def read_clock(path: Path, wav: Wav | None = None) -> Clock | None:
+def read_clock(path: Path, wav: Wav | None = None, tags: Mapping[str, str] | None = None) -> Clock:
     found = list(_clocks(path, wav.chunks if wav else {}))
     if not found:
-        return None
+        return Clock()
     # A GUANO time may lack the zone that the same recorder wrote elsewhere.
     same = [c for c in found if c.start.replace(tzinfo=None) == found[0].start]
     start = next((clock.start for clock in same if clock.start.tzinfo), found[0].start)
-    return Clock(start, next((clock.recorder for clock in found if clock.recorder), ""))
+    recorder = next((clock.recorder for clock in found if clock.recorder), "")
+    return Clock(start, recorder, is_triggered(path, wav))
 
 
-def recorder_name(path: Path, clock: Clock | None) -> str:
-    """A recorder that does not name itself is known by its folder, above any folders of dates."""
-    folders = (name for name in reversed(path.parent.parts) if not _DATE_OR_DATA.fullmatch(name))
-    return (clock and clock.recorder) or next(folders, "recorder")
+def recorder_folder(path: Path) -> Path:
+    """The nearest folder that is not one of dates, or one that recorders make by themselves."""
+    folders = (each for each in path.parents if not _DATE_OR_DATA.fullmatch(each.name))
+    return next(folders, Path())
 
 
 def is_triggered(path: Path, wav: Wav | None) -> bool:

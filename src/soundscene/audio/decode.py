@@ -14,7 +14,6 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from soundscene.arrays import Floats
-from soundscene.audio.clock import Clock, read_clock
 from soundscene.audio.riff import Unsized, Wav, read_wav_header
 from soundscene.audio.samples import check_channels, checked_rate, to_float
 from soundscene.audio.sources import BLOCK_SAMPLES, MemorySource
@@ -35,7 +34,7 @@ _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4",
 
 
 @dataclass
-class Recording:
+class Decoder:
     """An open recording, or the part of it from `start` to `end` seconds."""
 
     name: str
@@ -59,8 +58,10 @@ class Recording:
         self.codec: str = self.stream.codec_context.codec.canonical_name
 
     @property
-    def clock(self) -> Clock | None:
-        return read_clock(Path(self.name), self.wav)
+    def tags(self) -> dict[str, str]:
+        """The container's and the stream's, with their keys in lower case."""
+        found = {**self.container.metadata, **self.stream.metadata}
+        return {key.lower(): value for key, value in found.items()}
 
     @property
     def stated_seconds(self) -> float | None:
@@ -90,7 +91,7 @@ class Recording:
 
     def in_memory(self) -> MemorySource:
         samples = np.concatenate(list(self.blocks()), axis=1)
-        return MemorySource(samples, self.sample_rate, self.positions, self.clock)
+        return MemorySource(samples, self.sample_rate, self.positions)
 
     def _check_end(self, seconds: float) -> None:
         # Only these containers state a length that is counted, not guessed from the bit rate.
@@ -150,9 +151,9 @@ class Recording:
 
 
 @contextmanager
-def open_recording(
+def open_decoder(
     file: Path | BinaryIO, *, start: float = 0.0, end: float | None = None, name: str | None = None
-) -> Iterator[Recording]:
+) -> Iterator[Decoder]:
     name = name or str(file)
     with ExitStack() as resources:
         try:
@@ -168,7 +169,7 @@ def open_recording(
             ) from error
         if not container.streams.audio:
             raise AudioError(f'"{name}" has no sound track. Choose a file with one.')
-        yield Recording(name, container, container.streams.audio[0], wav, start, end)
+        yield Decoder(name, container, container.streams.audio[0], wav, start, end)
 
 
 def _open_container(
@@ -221,10 +222,10 @@ def read_audio(
     """Decode a recording to float32 `[channels, samples]`, and give its sample rate."""
     if not 0 <= start < (float("inf") if end is None else end):
         raise AudioError(f"start ({start}) must be at least 0, and before end ({end}).")
-    with open_recording(Path(path), start=start, end=end) as recording:
-        samples = recording.in_memory().samples
-    warn_of_damage(recording.name, recording.damage)
-    return samples, recording.sample_rate
+    with open_decoder(Path(path), start=start, end=end) as decoder:
+        samples = decoder.in_memory().samples
+    warn_of_damage(decoder.name, decoder.damage)
+    return samples, decoder.sample_rate
 
 
 def warn_of_damage(name: str, damage: list[str] | tuple[str, ...]) -> None:

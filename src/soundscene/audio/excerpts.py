@@ -3,7 +3,7 @@
 import io
 import re
 import struct
-from datetime import timedelta
+from dataclasses import dataclass
 from pathlib import Path
 
 from soundscene.arrays import Floats
@@ -14,18 +14,25 @@ from soundscene.errors import printable
 from soundscene.files import replacing
 
 _SOURCE = "soundscene|Source"
-# The start and end of an excerpt in its source, in seconds.
-Times = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The identity of the recording that an excerpt was cut from, and where, in seconds."""
+
+    identity: str
+    start: float
+    end: float
 
 
 def write_excerpt(
-    path: Path, samples: Floats, sample_rate: int, source: str, times: Times, clock: Clock | None
+    path: Path, samples: Floats, sample_rate: int, origin: Origin, clock: Clock
 ) -> None:
-    """`clock` is the source's."""
-    fields = {"GUANO|Version": "1.0", _SOURCE: f"{times[0]:.3f} to {times[1]:.3f} s of {source}"}
-    if clock:
-        time = clock.start + timedelta(seconds=times[0])
-        fields |= {"Timestamp": time.isoformat(), "Serial": clock.recorder}
+    """`clock` is the excerpt's own."""
+    source = f"{origin.start:.3f} to {origin.end:.3f} s of {origin.identity}"
+    fields = {"GUANO|Version": "1.0", _SOURCE: source}
+    if clock.start:
+        fields |= {"Timestamp": clock.start.isoformat(), "Serial": clock.recorder}
     lines = (f"{key}: {printable(value)}\n" for key, value in fields.items())
     note = "".join(lines).encode(errors="replace")
     note += b" " * (len(note) % 2)
@@ -36,8 +43,7 @@ def write_excerpt(
         draft.write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
 
 
-def read_origin(wav: Wav | None) -> tuple[str, Times] | None:
-    """The recording that a file was cut from, and where, if it says so."""
+def read_origin(wav: Wav | None) -> Origin | None:
     note = wav.chunks.get(b"guan", b"").decode(errors="replace") if wav else ""
     match = re.search(rf"{re.escape(_SOURCE)}: (\d+\.\d+) to (\d+\.\d+) s of (.+)", note)
-    return (match[3], (float(match[1]), float(match[2]))) if match else None
+    return Origin(match[3], float(match[1]), float(match[2])) if match else None

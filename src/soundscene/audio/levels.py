@@ -22,7 +22,7 @@ class Meter:
 
     def __init__(self, source: Source) -> None:
         self.source, self.sample_rate = source, source.sample_rate
-        self.positions, self.clock = source.positions, source.clock
+        self.positions = source.positions
         self.tick = source.sample_rate // TICKS_A_SECOND
         self.samples = 0
         self._energies = array("f")

@@ -3,15 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.clock import Clock
-from soundscene.audio.decode import open_recording
+from soundscene.audio.decode import open_decoder
 from soundscene.audio.sources import Source
 from soundscene.errors import AudioError, require_extra
 from soundscene.progress import log
@@ -28,7 +26,6 @@ class Microphone:
 
     def __init__(self, sample_rate: int) -> None:
         self.sample_rate = sample_rate
-        self.clock: Clock | None = Clock(datetime.now().astimezone(), "")
         self.dropped_seconds = 0.0
         self._queue: SimpleQueue[Floats] = SimpleQueue()
         self._dropped_samples = 0
@@ -69,10 +66,10 @@ def open_live(device: str | None, channels: int) -> Iterator[Source]:
         # Unbuffered, so that a read returns what has arrived and does not wait for more.
         with (
             open(sys.stdin.fileno(), "rb", 0, closefd=False) as pipe,
-            open_recording(pipe, name="standard input") as recording,
+            open_decoder(pipe, name="standard input") as decoder,
         ):
-            recording.block_samples = round(BLOCK_SECONDS * recording.sample_rate)
-            yield recording
+            decoder.block_samples = round(BLOCK_SECONDS * decoder.sample_rate)
+            yield decoder
         return
     require_extra("live", "listening to a microphone")
     try:

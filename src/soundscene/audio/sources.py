@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from soundscene.arrays import Floats
-from soundscene.audio.clock import Clock
 
 BLOCK_SAMPLES = 1 << 16
 
@@ -17,8 +16,6 @@ class Source(Protocol):
     def sample_rate(self) -> int: ...
     @property
     def positions(self) -> tuple[str, ...]: ...
-    @property
-    def clock(self) -> Clock | None: ...
     def blocks(self) -> Iterator[Floats]: ...
 
 
@@ -27,7 +24,6 @@ class MemorySource:
     samples: Floats
     sample_rate: int
     positions: tuple[str, ...] = ()
-    clock: Clock | None = None
 
     def blocks(self) -> Iterator[Floats]:
         for start in range(0, self.samples.shape[1], BLOCK_SAMPLES):
@@ -40,7 +36,6 @@ class Watched:
     def __init__(self, source: Source, report: Callable[[float], None]) -> None:
         self.source, self.report = source, report
         self.sample_rate, self.positions = source.sample_rate, source.positions
-        self.clock = source.clock
 
     def blocks(self) -> Iterator[Floats]:
         samples = 0

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from soundscene.audio.decode import Recording, open_recording
+from soundscene.audio.decode import Decoder, open_decoder
 
 SILENCE = "(silence)"
 UNKNOWN = "(unknown)"
@@ -43,8 +43,8 @@ class Clip:
             return self.name
         return f"{self.name}#t={self.start:.10g}" + (f",{self.end:.10g}" if self.end else "")
 
-    def open(self) -> AbstractContextManager[Recording]:
-        return open_recording(self.path, start=self.start, end=self.end, name=self.name)
+    def open(self) -> AbstractContextManager[Decoder]:
+        return open_decoder(self.path, start=self.start, end=self.end, name=self.name)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from soundscene.arrays import Floats, Ints
-from soundscene.audio.clock import Clock
-from soundscene.audio.excerpts import read_origin
+from soundscene.audio.recording import Recording
 from soundscene.audio.samples import mix
 from soundscene.audio.windows import SILENT_RANGE
 from soundscene.data.clips import Clip
@@ -38,8 +37,7 @@ class Facts:
     is_silent: bool
     clipped_share: float
     damage: tuple[str, ...]
-    clock: Clock | None
-    cut_from: str | None
+    recording: Recording
     digest: str
     fingerprint: Ints
 
@@ -69,10 +67,10 @@ def _read(clip: Clip) -> Facts:
     head: list[Floats] = []
     samples = clipped = 0
     is_stereo, is_silent = False, True
-    with clip.open() as recording:
-        rate = recording.sample_rate
-        for block in recording.blocks():
-            pair = mix(block, 2, recording.positions)
+    with clip.open() as decoder:
+        rate, recording = decoder.sample_rate, Recording.of(clip.path, decoder)
+        for block in decoder.blocks():
+            pair = mix(block, 2, decoder.positions)
             mono = mix(pair, 1)
             hashed.update(np.ascontiguousarray(mono).data)
             is_stereo = is_stereo or not np.array_equal(pair[0], pair[-1])
@@ -84,16 +82,15 @@ def _read(clip: Clip) -> Facts:
             samples += block.shape[1]
     return Facts(
         sample_rate=rate,
-        channels=len(recording.positions),
-        codec=recording.codec,
+        channels=len(decoder.positions),
+        codec=decoder.codec,
         seconds=samples / rate,
         bandwidth_hertz=_bandwidth(spectrum) * rate,
         is_stereo=is_stereo,
         is_silent=is_silent,
-        clipped_share=clipped / samples / len(recording.positions),
-        damage=tuple(recording.damage),
-        clock=recording.clock,
-        cut_from=origin[0] if (origin := read_origin(recording.wav)) else None,
+        clipped_share=clipped / samples / len(decoder.positions),
+        damage=tuple(decoder.damage),
+        recording=recording,
         digest=hashed.hexdigest()[:12],
         fingerprint=fingerprint(np.concatenate(head), rate),
     )

@@ -48,7 +48,9 @@ def find_groups(
         signs = {
             "the group column": _sharing(clip.group for clip in clips),
             "parts of one file": _sharing(None if c.group else c.path for c in clips),
-            "the excerpts' sources": _sharing(each.cut_from for each in facts or ()),
+            "the excerpts' sources": _sharing(
+                each.recording.origin and each.recording.origin.identity for each in facts or ()
+            ),
             "file names": _sharing(None if c.group else _take_in_name(c) for c in clips),
             "subfolders": _sharing(None if c.group else _subfolder(c) for c in clips),
             "recorder times": _close_in_time(clips, facts, unsorted),
@@ -132,7 +134,8 @@ def _close_in_time(
     days: dict[Hashable, list[tuple[datetime, datetime, int]]] = defaultdict(list)
     for index in indices:
         clip = clips[index]
-        if clock := facts[index].clock if facts else read_clock(clip.path):
+        clock = facts[index].recording.clock if facts else read_clock(clip.path)
+        if clock.start:
             start = clock.start.replace(tzinfo=None) + timedelta(seconds=clip.start)
             end = start + timedelta(seconds=facts[index].seconds if facts else 0)
             # A recorder without a name is known only by its folder below the label.

@@ -45,8 +45,8 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
     single = model.on_one_core
 
     def classify(clip: Clip) -> list[float]:
-        with clip.open() as recording:
-            return list(single.classify_source(recording).probabilities.values())
+        with clip.open() as decoder:
+            return list(single.classify_source(decoder).probabilities.values())
 
     rows = map_threads(classify, [corpus.clips[index] for index in tested])
     probabilities = np.array(list(track(rows, f"Testing {model.name}", len(tested))))

@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from soundscene.audio.decode import Recording, open_recording, warn_of_damage
+from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
+from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.errors import AudioError, counted
-from soundscene.files import cache_folder, digest
+from soundscene.files import absolute, cache_folder, digest
 from soundscene.model.classifier import Model
 from soundscene.model.journal import Journal
 from soundscene.model.prediction import Prediction
@@ -38,27 +39,29 @@ class FileJob:
     def __call__(self, file: tuple[Path, str]) -> Entry:
         path, name = file
         try:
-            with open_recording(path, name=name) as recording, self._followed(recording) as source:
+            with open_decoder(path, name=name) as decoder, self._followed(decoder) as source:
                 if self.smoothing is None:
                     result: Any = vars(self.model.classify_source(source, unknown=self.unknown))
                 else:
                     result = [
                         vars(each) | {"start_time": each.start_time and each.start_time.isoformat()}
-                        for each in self.model.timeline_source(source, self.smoothing)
+                        for each in self.model.timeline_source(
+                            source, self.smoothing, Recording.of(absolute(path), decoder)
+                        )
                     ]
         except AudioError as error:
             return {"problem": str(error)}
         except OSError as error:
             return {"problem": f'"{name}" cannot be read: {error.strerror}. Check the drive.'}
-        return {"result": result, "damage": recording.damage}
+        return {"result": result, "damage": decoder.damage}
 
     @contextmanager
-    def _followed(self, recording: Recording) -> Iterator[Source]:
+    def _followed(self, decoder: Decoder) -> Iterator[Source]:
         if not self.shows_progress:
-            yield recording
+            yield decoder
             return
-        with task(Path(recording.name).name, recording.stated_seconds or 3600) as progress:
-            yield Watched(recording, lambda seconds: progress.advance(seconds - progress.done))
+        with task(Path(decoder.name).name, decoder.stated_seconds or 3600) as progress:
+            yield Watched(decoder, lambda seconds: progress.advance(seconds - progress.done))
 
 
 @dataclass

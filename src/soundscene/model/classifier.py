@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from soundscene.arrays import Floats
-from soundscene.audio.decode import open_recording, warn_of_damage
+from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.levels import Meter
+from soundscene.audio.recording import Recording
 from soundscene.audio.samples import as_samples, checked_rate
 from soundscene.audio.sources import MemorySource, Source
 from soundscene.audio.windows import Batch, Window, batched, converted, cover, is_silent, slide
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import ModelError, UsageError
-from soundscene.files import PathLike, check_writable, replacing
+from soundscene.files import PathLike, absolute, check_writable, replacing
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
 from soundscene.model.runtime import Runtime
@@ -124,7 +125,10 @@ class Model:
         """
         smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
         with open_audio(audio, sample_rate) as source:
-            return self.timeline_source(source, smoothing)
+            recording = None
+            if isinstance(source, Decoder):
+                recording = Recording.of(absolute(source.name), source)
+            return self.timeline_source(source, smoothing, recording)
 
     def classify_source(self, source: Source, *, unknown: bool = True) -> Prediction:
         # Row 0 sums the windows with sound, row 1 the silent ones. The last column is novelty.
@@ -137,10 +141,12 @@ class Model:
         means = totals[row] / counts[row]
         return self.prediction(means[:-1], means[-1], silent=row == 1, unknown=unknown)
 
-    def timeline_source(self, source: Source, smoothing: Smoothing) -> Timeline:
+    def timeline_source(
+        self, source: Source, smoothing: Smoothing, recording: Recording | None
+    ) -> Timeline:
         meter = Meter(source)
         scores = WindowScores.joined(self.window_scores(meter, smoothing))
-        return to_timeline(scores, meter, self.metadata, self.window, smoothing)
+        return to_timeline(scores, meter, self.metadata, self.window, smoothing, recording)
 
     def window_scores(
         self, source: Source, smoothing: Smoothing, *, live: bool = False
@@ -179,9 +185,9 @@ class Model:
 @contextmanager
 def open_audio(audio: Audio, sample_rate: int | None) -> Iterator[Source]:
     if isinstance(audio, str | os.PathLike):
-        with open_recording(Path(audio)) as recording:
-            yield recording
-        warn_of_damage(recording.name, recording.damage)
+        with open_decoder(Path(audio)) as decoder:
+            yield decoder
+        warn_of_damage(decoder.name, decoder.damage)
     elif sample_rate is None:
         raise UsageError("an array of samples needs its rate. Pass sample_rate=48_000, say.")
     else:

@@ -4,7 +4,7 @@ import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from soundscene.arrays import Flags, Floats, Ints
 from soundscene.audio.levels import TICKS_A_SECOND, Meter
+from soundscene.audio.recording import Recording
 from soundscene.audio.windows import Window
 from soundscene.choices import SWITCH_PENALTY
 from soundscene.data.clips import SILENCE, UNKNOWN
@@ -80,6 +81,8 @@ class Segment:
     confidence: float
     level_dbfs: float
     start_time: datetime | None = None
+    recorder: str | None = None
+    triggered: bool = False
 
 
 class Timeline(list[Segment], Tabular):
@@ -93,7 +96,12 @@ class Timeline(list[Segment], Tabular):
 
 
 def to_timeline(
-    windows: WindowScores, meter: Meter, metadata: Metadata, window: Window, smoothing: Smoothing
+    windows: WindowScores,
+    meter: Meter,
+    metadata: Metadata,
+    window: Window,
+    smoothing: Smoothing,
+    recording: Recording | None,
 ) -> Timeline:
     rate, hop = meter.sample_rate, smoothing.hop_samples(window)
     centres = (windows.starts + window.samples / 2) / window.sample_rate
@@ -113,7 +121,6 @@ def to_timeline(
     bounds = [0, *(int(edges[last]) for _, last in spans)]
     is_silence = [names[path[first]] == SILENCE for first, _ in spans]
     _widen_silences(bounds, is_silence, meter, max(round(least * rate), 1))
-    began = meter.clock.start if meter.clock else None
     for (first, last), (start, end) in zip(spans, pairwise(bounds), strict=True):
         state = path[first]
         mean = windows.probabilities[first:last].mean(axis=0)
@@ -124,7 +131,9 @@ def to_timeline(
                 label=names[state],
                 confidence=float(mean[state] if state < len(mean) else mean.max()),
                 level_dbfs=meter.level(start, end),
-                start_time=began and began + timedelta(seconds=start / rate),
+                start_time=recording and recording.time_at(start / rate),
+                recorder=recording and recording.recorder,
+                triggered=recording is not None and recording.clock.is_triggered,
             )
         )
     timeline.times = np.minimum(centres, meter.samples / rate)

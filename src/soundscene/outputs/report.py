@@ -10,7 +10,7 @@ import jinja2
 import numpy as np
 from matplotlib.axes import Axes
 
-from soundscene.audio.decode import open_recording
+from soundscene.audio.decode import open_decoder
 from soundscene.audio.encode import encode
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import converted
@@ -98,8 +98,8 @@ def _media(clip: Clip) -> tuple[str, ...]:
     """A spectrogram and a player's audio, or nothing where only the list of files is at hand."""
     end = min(clip.end or np.inf, clip.start + PLAYER_SECONDS)
     try:
-        with open_recording(clip.path, start=clip.start, end=end) as recording:
-            samples = np.concatenate(list(converted(recording, PLAYER_RATE, 1)), axis=1)
+        with open_decoder(clip.path, start=clip.start, end=end) as decoder:
+            samples = np.concatenate(list(converted(decoder, PLAYER_RATE, 1)), axis=1)
     except AudioError:
         return ()
     # Field recordings are often too quiet to hear as they are.

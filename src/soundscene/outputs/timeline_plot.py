@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from soundscene.audio.decode import open_recording
+from soundscene.audio.decode import open_decoder
 from soundscene.features.overview import Overview, overview
 from soundscene.model.timeline import Segment
 from soundscene.outputs.figures import add_legend, caption, drawing
@@ -40,8 +40,8 @@ def plot_timelines(
         panels = figure.subplots(2 * len(timelines), height_ratios=[3, 1] * len(timelines))
         for index, (file, segments) in enumerate(track(timelines, "Plotting", len(timelines))):
             above, band = panels[2 * index : 2 * index + 2]
-            with open_recording(Path(file)) as recording:
-                draw_spectrogram(above, overview(recording))
+            with open_decoder(Path(file)) as decoder:
+                draw_spectrogram(above, overview(decoder))
             above.set(title=caption(Path(file).name, 90), xticks=[])
             _draw_band(band, segments, shown)
             _mark_times(band, segments)

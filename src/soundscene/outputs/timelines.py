@@ -19,7 +19,10 @@ BY_SUFFIX: dict[str, TimelineFormat] = {
     ".selections.txt": "raven",
     ".txt": "audacity",
 }
-COLUMNS = ("file", "start", "end", "label", "confidence", "level_dbfs", "start_time")
+COLUMNS = (
+    "file", "start", "end", "label", "confidence", "level_dbfs", "start_time", "recorder",
+    "triggered",
+)  # fmt: skip
 _RAVEN_COLUMNS = (
     "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)",
     "High Freq (Hz)", "Annotation", "Confidence", "Begin File",
@@ -65,6 +68,7 @@ def _csv_cells(file: str, segment: Segment) -> list[str]:
         Number.of(segment.confidence, ".4f"),
         Number.of(segment.level_dbfs, ".2f"),
         as_record(file, segment)["start_time"] or "",
+        *_recorder_cells(segment),
     ]
 
 
@@ -76,7 +80,12 @@ def _table_cells(file: str, segment: Segment) -> list[str]:
         Number.of(segment.confidence, ".0%"),
         Number.of(segment.level_dbfs, ".1f"),
         segment.start_time.isoformat(" ", "seconds") if segment.start_time else "",
+        *_recorder_cells(segment),
     ]
+
+
+def _recorder_cells(segment: Segment) -> list[str]:
+    return [segment.recorder or "", "yes" if segment.triggered else ""]
 
 
 def _raven_cells(number: int, file: str, segment: Segment, top_hertz: float) -> list[str]:

@@ -90,8 +90,8 @@ def _draw_figures(study: Study, write_up: WriteUp) -> None:
     assert isinstance(study.system, Hao2018)
     clips, window = study.corpus.clips, study.prepared(study.system).form.window
     clip = next((clip for clip in clips if clip.path.stem == PICTURED_CLIP), clips[0])
-    with clip.open() as recording:
-        waveform = mono(next(cover(recording, window))[1][:1])
+    with clip.open() as decoder:
+        waveform = mono(next(cover(decoder, window))[1][:1])
     mel, name = study.system.mel(window.sample_rate), caption(clip.key, 60)
     with drawing(7, 3.4, study.folder / "figure1.png") as figure:
         axes = figure.subplots()

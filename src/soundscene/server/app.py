@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.resources import files
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from threading import Lock
 from typing import Annotated, Any, TypeVar
 
@@ -18,7 +18,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
 
-from soundscene.audio.decode import Recording, open_recording
+from soundscene.audio.decode import Decoder, open_decoder
+from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.errors import ModelError, SoundsceneError
 from soundscene.features.overview import overview
@@ -57,7 +58,7 @@ class Service:
         self._reading = Lock()
 
     @contextmanager
-    def _open(self, upload: UploadFile) -> Iterator[tuple[Recording, Source]]:
+    def _open(self, upload: UploadFile) -> Iterator[tuple[Decoder, Source]]:
         def check_length(seconds: float) -> None:
             if seconds > self.limits.audio_seconds:
                 hours = self.limits.audio_seconds / 3600
@@ -67,38 +68,40 @@ class Service:
 
         # The decoder gets the open file and never its name, which is only text in the reply.
         upload.file.seek(0)
-        with open_recording(upload.file, name=upload.filename or "upload") as recording:
-            if wav := recording.wav:
-                check_length(recording.stated_seconds or 0)
-            source: Source = recording
+        with open_decoder(upload.file, name=upload.filename or "upload") as decoder:
+            if wav := decoder.wav:
+                check_length(decoder.stated_seconds or 0)
+            source: Source = decoder
             if wav and wav.real_samples and wav.real_bytes <= SHORT_WAV_BYTES:
                 # Its packets are so quick that two threads would only trade the interpreter lock.
                 with self._reading:
-                    source = recording.in_memory()
-            yield recording, Watched(source, check_length)
+                    source = decoder.in_memory()
+            yield decoder, Watched(source, check_length)
 
     def classify(self, upload: UploadFile, unknown: bool) -> dict[str, Any]:
-        with self._open(upload) as (recording, source):
+        with self._open(upload) as (decoder, source):
             prediction = self.model.classify_source(source, unknown=unknown)
-        return {"file": recording.name, **prediction.as_record()}
+        return {"file": decoder.name, **prediction.as_record()}
 
     def timeline(self, upload: UploadFile, smoothing: Smoothing) -> list[dict[str, Any]]:
-        with self._open(upload) as (recording, source):
-            segments = self.model.timeline_source(source, smoothing)
-        return [as_record(recording.name, segment) for segment in segments]
+        with self._open(upload) as (decoder, source):
+            recording = Recording.of(Path(decoder.name), decoder)
+            segments = self.model.timeline_source(source, smoothing, recording)
+        return [as_record(decoder.name, segment) for segment in segments]
 
     def analyse(self, upload: UploadFile, smoothing: Smoothing) -> dict[str, Any]:
-        with self._open(upload) as (recording, source):
-            timeline = self.model.timeline_source(source, smoothing)
+        with self._open(upload) as (decoder, source):
+            recording = Recording.of(Path(decoder.name), decoder)
+            timeline = self.model.timeline_source(source, smoothing, recording)
         with self._open(upload) as (_, source):
             picture = overview(source)
         downloads = {}
         for form in ("csv", "audacity"):
             text = io.StringIO()
-            write_timelines(text, form, [(recording.name, timeline)], self.model.sample_rate / 2)
+            write_timelines(text, form, [(decoder.name, timeline)], self.model.sample_rate / 2)
             downloads[form] = text.getvalue()
         return {
-            "segments": [as_record(recording.name, segment) for segment in timeline],
+            "segments": [as_record(decoder.name, segment) for segment in timeline],
             "times": timeline.times.tolist(),
             "probabilities": timeline.probabilities.round(3).tolist(),
             "spectrogram": {
@@ -107,7 +110,7 @@ class Service:
                 "pixels": base64.b64encode((picture.image * 255).astype(np.uint8).tobytes()),
             },
             "downloads": downloads,
-            "damage": recording.damage,
+            "damage": decoder.damage,
         }
 
 

@@ -24,6 +24,8 @@ class Segment(BaseModel):
     confidence: float
     level_dbfs: float | None = Field(description="Null for digital silence.")
     start_time: str | None = Field(description="ISO 8601, where the recorder's clock is known.")
+    recorder: str = Field(description="Its serial number or name, where the file gives one.")
+    triggered: bool = Field(description="Whether the recorder skipped quiet stretches.")
 
 
 class Spectrogram(BaseModel):

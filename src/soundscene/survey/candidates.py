@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.clock import Clock, recorder_name
-from soundscene.audio.decode import open_recording
+from soundscene.audio.decode import open_decoder
+from soundscene.audio.excerpts import Origin
+from soundscene.audio.recording import Recording
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import Window, cover, is_silent
 from soundscene.errors import AudioError
-from soundscene.files import digest
+from soundscene.files import absolute
 from soundscene.model.classifier import Model
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import log, track
@@ -21,38 +21,29 @@ from soundscene.systems.texture import Texture
 from soundscene.training.linear import VECTOR
 from soundscene.training.system import Input, Run
 
-# The start and end, in seconds, of each excerpt that was taken from a recording.
-Taken = Mapping[str, Sequence[tuple[float, float]]]
-
-
-@dataclass(frozen=True)
-class Source:
-    """`identity` stays the same when the archive is moved or copied."""
-
-    path: Path
-    identity: str
-    seconds: float
-    clock: Clock | None
+# For each recording's identity, the excerpts that were taken from it.
+Taken = Mapping[str, Sequence[Origin]]
 
 
 @dataclass(frozen=True)
 class Candidate:
-    source: Source
+    recording: Recording
     start: float
     end: float
 
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.recording.identity, self.start, self.end)
+
     def read(self) -> MemorySource:
-        with open_recording(self.source.path, start=self.start, end=self.end) as recording:
-            return recording.in_memory()
+        with open_decoder(self.recording.path, start=self.start, end=self.end) as decoder:
+            return decoder.in_memory()
 
     @property
     def occasions(self) -> tuple[object, ...]:
         """What a varied sample should not repeat: the file, recorder, day and hour."""
-        clock = self.source.clock
-        if clock is None:
-            return self.source.path, self.source.path.parent
-        time = clock.start + timedelta(seconds=self.start)
-        return self.source.path, clock.recorder, time.date(), time.hour
+        recording, time = self.recording, self.recording.time_at(self.start)
+        return recording.path, recording.recorder, *((time.date(), time.hour) if time else ())
 
 
 @dataclass(frozen=True)
@@ -65,46 +56,48 @@ class Heard:
     doubt: float = 1.0
 
 
-def list_sources(files: Sequence[Path], problems: list[str]) -> list[Source]:
-    def measure(path: Path) -> Source | str:
+def measure(files: Sequence[Path], problems: list[str]) -> dict[Recording, float]:
+    """The seconds of each recording. Copies of one count once."""
+
+    def read(path: Path) -> tuple[str, Recording, float]:
+        with open_decoder(path) as decoder:
+            recording = Recording.of(absolute(path), decoder)
+            seconds = decoder.stated_seconds or (
+                sum(block.shape[1] for block in decoder.blocks()) / decoder.sample_rate
+            )
+        return recording.identity, recording, seconds
+
+    def attempt(path: Path) -> tuple[str, Recording, float] | str:
         try:
-            with open_recording(path) as recording:
-                clock, blocks = recording.clock, recording.blocks()
-                first = next(blocks)
-                seconds = recording.stated_seconds or (
-                    (first.shape[1] + sum(block.shape[1] for block in blocks))
-                    / recording.sample_rate
-                )
+            return read(path)
         except AudioError as error:
             return str(error)
-        identity = f"{path.name} {digest(first.tobytes())[:8]}"
-        return Source(
-            path, identity, seconds, clock and replace(clock, recorder=recorder_name(path, clock))
-        )
 
-    found = list(track(map_threads(measure, files), "Listing recordings", len(files)))
+    found = list(track(map_threads(attempt, files), "Listing recordings", len(files)))
     _note([each for each in found if isinstance(each, str)], problems)
-    return list({each.identity: each for each in found if isinstance(each, Source)}.values())
+    return dict({each[0]: each[1:] for each in found if not isinstance(each, str)}.values())
 
 
 def spread(
-    sources: Sequence[Source],
+    lengths: Mapping[Recording, float],
     count: int,
     seconds: float,
     taken: Taken,
     generator: np.random.Generator,
 ) -> list[Candidate]:
     """One excerpt from each of `count` equal stretches of the archive, less those already taken."""
-    slots = np.array([max(int(source.seconds / seconds + 1e-3), 1) for source in sources])
+    recordings = list(lengths)
+    slots = np.array([max(int(length / seconds + 1e-3), 1) for length in lengths.values()])
     ends, total = np.cumsum(slots), int(slots.sum())
     bounds = np.linspace(0, total, min(count, total) + 1).astype(int)
     candidates = []
     for slot in generator.integers(bounds[:-1], bounds[1:]):
         index = int(np.searchsorted(ends, slot, side="right"))
-        source, start = sources[index], float(slot - ends[index] + slots[index]) * seconds
-        end = min(start + seconds, source.seconds)
-        if not any(start < b - 0.01 and a < end - 0.01 for a, b in taken.get(source.identity, ())):
-            candidates.append(Candidate(source, start, end))
+        recording, start = recordings[index], float(slot - ends[index] + slots[index]) * seconds
+        end = min(start + seconds, lengths[recording])
+        earlier = taken.get(recording.identity, ())
+        if not any(start < each.end - 0.01 and each.start < end - 0.01 for each in earlier):
+            candidates.append(Candidate(recording, start, end))
     return candidates
 
 

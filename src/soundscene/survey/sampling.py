@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from soundscene.audio.excerpts import read_origin, write_excerpt
+from soundscene.audio.clock import Clock
+from soundscene.audio.excerpts import Origin, read_origin, write_excerpt
 from soundscene.audio.find import find_recordings, recordings_under
 from soundscene.audio.riff import read_wav_header
 from soundscene.audio.samples import mix
@@ -21,7 +22,7 @@ from soundscene.errors import DataError, UsageError
 from soundscene.files import PathLike, check_writable, make_folder, replacing_text, safe_name
 from soundscene.model.classifier import Model
 from soundscene.progress import track
-from soundscene.survey.candidates import Candidate, hear, list_sources, spread
+from soundscene.survey.candidates import Candidate, hear, measure, spread
 from soundscene.survey.selection import choose
 
 LEDGER = "excerpts.csv"
@@ -64,11 +65,11 @@ def sample(
     round_ = 1 + max((int(row[1]) for row in ledger if row[1].isdecimal()), default=0)
 
     problems: list[str] = []
-    sources, heard = list_sources(files, problems), []
-    if sources:
+    lengths, heard = measure(files, problems), []
+    if lengths:
         wanted = max(CANDIDATES_EACH * count, LEAST_CANDIDATES)
         generator = np.random.default_rng([seed, round_])
-        candidates = spread(sources, wanted, seconds, _taken(output, ledger), generator)
+        candidates = spread(lengths, wanted, seconds, _taken(output, ledger), generator)
         heard = hear(candidates, seconds, model, problems)
     if not heard:
         raise DataError(
@@ -83,7 +84,7 @@ def sample(
         for each, cluster in track(zip(chosen, clusters, strict=True), "Writing", len(chosen)):
             path = _cut(each.candidate, output / (_as_folder(each.guess) or names[cluster]), round_)
             written.append(path)
-            source, times = each.candidate.source, (each.candidate.start, each.candidate.end)
+            source, times = each.candidate.recording, (each.candidate.start, each.candidate.end)
             ledger.append(
                 [path.name, str(round_), str(source.path), *map(str, times), source.identity]
             )
@@ -99,7 +100,7 @@ def _as_folder(label: str | None) -> str | None:
 
 
 def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
-    source, excerpt = candidate.source, candidate.read()
+    source, excerpt = candidate.recording, candidate.read()
     samples = mix(excerpt.samples, 2, excerpt.positions)
     peak = float(np.abs(samples).max()) + 1e-12
     samples = samples * (min(max(peak, QUIET_PEAK), 1.0) / peak)
@@ -107,8 +108,8 @@ def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
     paths = (folder / f"{stem}_{source.identity[-4:]}{'_' * n}.wav" for n in numbers())
     path = next(path for path in paths if not path.exists())
     make_folder(folder)
-    times = (candidate.start, candidate.end)
-    write_excerpt(path, samples, excerpt.sample_rate, source.identity, times, source.clock)
+    clock = Clock(source.time_at(candidate.start), source.recorder)
+    write_excerpt(path, samples, excerpt.sample_rate, candidate.origin, clock)
     return path
 
 
@@ -127,13 +128,13 @@ def _write_ledger(path: Path, rows: list[list[str]]) -> None:
             csv.writer(stream).writerows([map(as_cell, row) for row in (_COLUMNS, *rows)])
 
 
-def _taken(folder: Path, ledger: list[list[str]]) -> dict[str, list[tuple[float, float]]]:
+def _taken(folder: Path, ledger: list[list[str]]) -> dict[str, list[Origin]]:
     """The ledger knows the excerpts that were deleted, and the files know themselves without it."""
     taken = defaultdict(list)
     for *_, start, end, identity in ledger:
-        taken[identity].append((float(start), float(end)))
+        taken[identity].append(Origin(identity, float(start), float(end)))
     for path in recordings_under(folder):
         with path.open("rb") as file:
             if origin := read_origin(read_wav_header(file)):
-                taken[origin[0]].append(origin[1])
+                taken[origin.identity].append(origin)
     return taken

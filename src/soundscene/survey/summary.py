@@ -10,9 +10,8 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from soundscene.audio.clock import is_triggered, read_clock, recorder_name
 from soundscene.audio.levels import decibels
-from soundscene.audio.riff import read_wav_header
+from soundscene.audio.recording import Recording
 from soundscene.choices import By
 from soundscene.data.clips import SILENCE, UNKNOWN, clean_label
 from soundscene.data.tables import Row, fold_name, read_table, read_text
@@ -166,13 +165,8 @@ def _power(row: Row) -> float:
 
 
 def _recorder(path: Path) -> tuple[str, bool]:
-    """Its name, and whether it was triggered. The header says more, if the file is still here."""
-    wav = None
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            with path.open("rb") as file:
-                wav = read_wav_header(file)
-    return recorder_name(path, read_clock(path, wav)), is_triggered(path, wav)
+    recording = Recording.named(path)
+    return recording.recorder, recording.clock.is_triggered
 
 
 def _local(time: datetime, zone: tzinfo | None) -> datetime:

@@ -59,8 +59,8 @@ class Extractor:
 
     def _windows_with_sound(self, clip: Clip) -> Iterator[Floats]:
         has_sound = False
-        with clip.open() as recording:
-            for _, batch in cover(recording, self.window):
+        with clip.open() as decoder:
+            for _, batch in cover(decoder, self.window):
                 if len(sounding := batch[~is_silent(batch)]):
                     has_sound = True
                     yield sounding
