@@ -6,6 +6,7 @@ from pathlib import Path
 
 from soundscene.errors import AudioError
 from soundscene.files import PathLike
+from soundscene.progress import log
 
 EXTENSIONS = frozenset(
     ".3g2 .3ga .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .bwf .caf .flac .m4a .m4b .m4v "
@@ -19,22 +20,41 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def recordings_under(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Every recording below `folder`, in the order of their names. Links are followed."""
+def is_recording(path: Path) -> bool:
+    return path.suffix.lower() in EXTENSIONS
+
+
+def recordings_under(folder: Path) -> Iterator[Path]:
+    return filter(is_recording, files_under(folder))
+
+
+def files_under(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Every file below `folder` that is not hidden, in the order of names. Links are followed."""
     if (real := folder.resolve()) in ancestors:
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        raise AudioError(f'the folder "{folder}" cannot be read: {error.strerror}.') from error
+        if not ancestors:
+            raise AudioError(f'the folder "{folder}" cannot be read: {error.strerror}.') from error
+        log.warning(
+            'Passed over the folder "%s", which cannot be read: %s.', folder, error.strerror
+        )
+        return
     for entry in entries:
         if is_hidden(entry.name):
             continue
-        path = folder / entry.name
-        if entry.is_dir():
-            yield from recordings_under(path, (*ancestors, real))
-        elif path.suffix.lower() in EXTENSIONS:
-            yield path
+        if _is_folder(entry):
+            yield from files_under(folder / entry.name, (*ancestors, real))
+        else:
+            yield folder / entry.name
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # A link that leads in a circle, or into a folder that cannot be read.
+        return False
 
 
 def find_recordings(inputs: PathLike | Iterable[PathLike]) -> list[Path]:

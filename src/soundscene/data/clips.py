@@ -3,13 +3,18 @@
 import unicodedata
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from soundscene.audio.decode import Decoder, open_decoder
+from soundscene.errors import DataError, counted
+from soundscene.progress import log
 
 SILENCE = "(silence)"
 UNKNOWN = "(unknown)"
+
+SplitName = Literal["", "train", "validation", "test"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +22,8 @@ class Clip:
     """A recording, or the part of it from `start` to `end` seconds.
 
     `name` is the file as the data names it. The clip is tested in `folds`, and trains every other
-    fold unless `trains_in` lists them. `origin` tells the user where it was listed.
+    fold unless `trains_in` lists them. `split` is the part of the data that it came in, if the
+    data has such parts. `origin` tells the user where it was listed.
     """
 
     path: Path
@@ -26,6 +32,7 @@ class Clip:
     group: str | None = None
     folds: tuple[str, ...] = ()
     trains_in: frozenset[str] | None = None
+    split: SplitName = ""
     start: float = 0.0
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +42,10 @@ class Clip:
     def fold(self) -> str:
         """The first fold that tests it. A few clips of TUT 2017 are tested in two."""
         return self.folds[0] if self.folds else ""
+
+    @property
+    def is_held_out(self) -> bool:
+        return bool(self.split) and self.split in self.folds
 
     @property
     def key(self) -> str:
@@ -54,6 +65,19 @@ class Dataset:
     source: Path
     clips: tuple[Clip, ...]
     public_name: str | None = None
+
+
+def without_test_clips(dataset: Dataset) -> Dataset:
+    """What may be learnt: all but the split that `evaluate` tests on."""
+    kept = tuple(clip for clip in dataset.clips if not clip.is_held_out)
+    held_out = [clip for clip in dataset.clips if clip.is_held_out]
+    if not held_out:
+        return dataset
+    clips = f"{counted(len(held_out), 'clip')} of the {held_out[0].split} split"
+    if not kept:
+        raise DataError(f'"{dataset.source}" has only the {clips}. Add the training clips.')
+    log.warning('Left out the %s, for "soundscene evaluate" to test on.', clips)
+    return replace(dataset, clips=kept)
 
 
 def clean_label(text: str) -> str:
