@@ -1,60 +1,22 @@
-import http.client
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
-from support import COMMAND, LABELS, needs_posix, noise, parse_csv, wait_until, wav_bytes
+from serving import call, connect, form, serving, start_upload
+from support import LABELS, needs_posix, noise, parse_csv, wait_until, wav_bytes
 
 from soundscene.audio.encode import write_audio
 
 pytest.importorskip("fastapi")
-
-FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
-
-
-@contextmanager
-def serving(model_file, *options, env=None):
-    arguments = [*COMMAND, "serve", model_file, "--port", "0", *options]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=env) as process:
-        process.url = re.search(r"http\S+", process.stderr.readline())[0]
-        process.port = int(re.search(r":(\d+)/", process.url)[1])
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 @pytest.fixture(scope="module")
 def server(model_file):
     with serving(model_file, "--max-megabytes", "8", "--max-hours", "0.05") as process:
         yield process
-
-
-def form(content, name="clip.wav"):
-    head = f'--edge\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
-    return head.encode() + content + b"\r\n--edge--\r\n"
-
-
-def connect(server):
-    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
-
-
-def call(server, path, body=None, **headers):
-    connection = connect(server)
-    connection.request("GET" if body is None else "POST", path, body, FORM | headers)
-    response = connection.getresponse()
-    return response.status, json.loads(response.read())
-
-
-def start_upload(server, body, sent):
-    connection = connect(server)
-    connection.request("POST", "/v1/classify", body[:sent], FORM | {"Content-Length": len(body)})
-    return connection
 
 
 def test_replies_equal_the_json_lines_outputs(server, cli, model_file, walk, monkeypatch):
@@ -75,9 +37,12 @@ def test_replies_equal_the_json_lines_outputs(server, cli, model_file, walk, mon
         (form(b"plain text"), 422, "not audio"),
         (form(b"ffconcat version 1.0\nfile other.wav\n", "list.ffconcat"), 422, "not audio"),
         (b"--edge--\r\n", 422, 'named "file"'),
+        (b"no parts", 400, "malformed"),
+        (b"--edge\r\nno colon\r\n\r\n", 400, "malformed"),
+        (form(b"sound")[:30], 422, 'named "file"'),
         (form(wav_bytes(noise(200, 1000), 1000)), 413, "limit of 0.05 h"),
     ],
-    ids=["empty", "text", "playlist", "no file", "long"],
+    ids=["empty", "text", "playlist", "no file", "no parts", "header", "cut", "long"],
 )
 def test_a_bad_upload_is_told_its_cause(server, body, status, cause):
     answered, reply = call(server, "/v1/classify", body)
@@ -111,6 +76,45 @@ def test_any_other_address_gets_a_token(model_file, page):
         page.fill("#token", token)
         page.press("#token", "Enter")
         page.wait_for_selector("#drop")
+
+
+def test_a_server_for_a_proxy_gets_a_token(model_file):
+    with serving(model_file, "--allow-host", "scenes.test") as proxied:
+        bearer = "Bearer " + proxied.url.partition("#token=")[2]
+        for host in ("scenes.test", "localhost"):
+            assert call(proxied, "/v1/model", Host=host)[0] == 401
+            assert call(proxied, "/v1/model", Host=host, Authorization=bearer)[0] == 200
+
+
+@pytest.mark.parametrize(
+    "header", ["Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"]
+)
+def test_without_a_token_nothing_is_served_through_a_proxy(server, header):
+    status, reply = call(server, "/v1/model", **{header: "somebody"})
+    assert (status, "--allow-host" in reply["detail"]) == (403, True)
+
+
+@pytest.mark.parametrize("length", ["many", "-1", "1e3", "9" * 30, "0" * 5000], ids=len)
+def test_a_malformed_length_is_the_clients_fault(server, length):
+    connection = connect(server)
+    connection.request("POST", "/v1/classify", b"", {"Content-Length": length})
+    assert connection.getresponse().status in (400, 422)
+
+
+@pytest.mark.parametrize("name", ["..", "/", "a/../b.wav", "\0", "雨.wav", "n" * 999], ids=len)
+def test_a_files_name_is_only_text(server, name):
+    status, reply = call(server, "/v1/analysis", form(wav_bytes(noise(1)), name))
+    assert (status, reply["segments"][0]["file"]) == (200, name)
+
+
+@pytest.mark.parametrize("query", ["hop=nan", "min_duration=1e308", "switch_penalty=1e308"])
+def test_extreme_parameters_are_used_or_refused(server, query):
+    assert call(server, f"/v1/analysis?{query}", form(wav_bytes(noise(5))))[0] in (200, 422)
+
+
+@pytest.mark.parametrize("hours", ["inf", "nan"])
+def test_a_limit_must_be_a_number(cli, model_file, hours):
+    assert "--max-hours" in cli("serve", model_file, "--port", "0", "--max-hours", hours).err
 
 
 @needs_posix

@@ -17,10 +17,6 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 TINY = 1e-30
 
-# glibc hands freed memory back to the kernel until it has once freed a larger piece. Without
-# this, every temporary array faults its pages in anew, which takes as long as the sums.
-np.empty(1 << 24, np.uint8)
-
 
 def namespace(array: Array) -> Any:
     return array.__array_namespace__()

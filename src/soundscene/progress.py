@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import RLock
 from typing import TYPE_CHECKING, TypeVar
 
 from soundscene.errors import printable
@@ -33,27 +35,32 @@ class Task:
 
     def __init__(self, description: str, total: float, parent: "Task | None") -> None:
         self.description, self.total, self.parent = printable(description), max(total, 1), parent
-        self.child: Task | None = None
+        self.children: list[Task] = []
+        self.is_finished = False
         self.done = self.skipped = 0.0
         self.started = self.reported = time.monotonic()
         self.bar: TaskID | None = None
 
     def advance(self, amount: float = 1) -> None:
-        self.done += amount
-        _display.refresh()
+        with _lock:
+            self.done += amount
+            _display.refresh(self)
 
     def skip(self, amount: float) -> None:
         """Count work that an earlier run did, without letting it flatter the estimate."""
-        self.done += amount
-        each: Task | None = self
-        while each:
-            each.skipped += (amount := amount / each.total)
-            each = each.parent
+        with _lock:
+            self.done += amount
+            for each in self.lineage():
+                each.skipped += (amount := amount / each.total)
+
+    def lineage(self) -> list["Task"]:
+        """This task, and then those that it runs inside."""
+        return [self, *(self.parent.lineage() if self.parent else [])]
 
     @property
     def share(self) -> float:
         """A task that runs inside this one counts as one step of it."""
-        return min((self.done + (self.child.share if self.child else 0)) / self.total, 1)
+        return min((self.done + sum(child.share for child in self.children)) / self.total, 1)
 
     def time_left(self) -> str:
         if self.share <= self.skipped:
@@ -68,17 +75,18 @@ class _Display:
         self.bars: Progress | None = None
         self.refreshed = 0.0
 
-    def refresh(self) -> None:
+    def refresh(self, advanced: Task) -> None:
         now = time.monotonic()
         if now - self.refreshed < 0.1 or not self.tasks:
             return
-        self.refreshed, outermost = now, self.tasks[0]
+        nested = advanced.lineage()[::-1]
+        self.refreshed, outermost = now, nested[0]
         if self.bars is not None or sys.stderr.isatty():
             if now - outermost.started > QUIET_SECONDS:
                 self._draw()
         elif now - outermost.reported > LOG_LINE_SECONDS:
             outermost.reported = now
-            steps = ", ".join(each.description for each in self.tasks)
+            steps = ", ".join(each.description for each in nested)
             line = f"{steps}: {outermost.share:.0%}, {outermost.time_left() or 'starting'}"
             print(line, file=sys.stderr, flush=True)
 
@@ -114,21 +122,31 @@ class _Display:
 
 
 _display = _Display()
+# Guards the display and every task. It is re-entrant, since garbage collection can end a task.
+_lock = RLock()
+# Each thread has its own, so that the tasks of concurrent calls do not nest.
+_latest: ContextVar[Task | None] = ContextVar("latest_task", default=None)
 
 
 @contextmanager
 def task(description: str, total: float) -> Iterator[Task]:
-    parent = _display.tasks[-1] if _display.tasks else None
-    started = Task(description, total, parent)
-    if parent:
-        parent.child = started
-    _display.tasks.append(started)
+    with _lock:
+        parent = _latest.get()
+        while parent and parent.is_finished:
+            parent = parent.parent
+        started = Task(description, total, parent)
+        if parent:
+            parent.children.append(started)
+        _display.tasks.append(started)
+    _latest.set(started)
     try:
         yield started
     finally:
-        if parent:
-            parent.child = None
-        _display.remove(started)
+        with _lock:
+            started.is_finished = True
+            if parent:
+                parent.children.remove(started)
+            _display.remove(started)
 
 
 def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:

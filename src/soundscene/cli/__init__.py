@@ -12,9 +12,10 @@ from typing import Annotated
 
 import typer
 
-from soundscene.cli import demo, learn, research, survey, use
+from soundscene.cli import demo, learn, research, serve, survey, use
 from soundscene.cli.options import Threads
 from soundscene.errors import SoundsceneError, UsageError, printable
+from soundscene.parallel.state import keep_freed_memory
 from soundscene.progress import log
 from soundscene.version import __version__
 
@@ -28,7 +29,7 @@ app = typer.Typer(
 )
 for panel, commands in {
     "Learn": (demo.demo, learn.check, learn.train, learn.evaluate, learn.info),
-    "Use a model": (use.classify, use.timeline, use.listen, use.serve),
+    "Use a model": (use.classify, use.timeline, use.listen, serve.serve),
     "Survey": (survey.sample, survey.summary),
     "Research": (research.download, research.reproduce, research.fuse),
 }.items():
@@ -62,6 +63,7 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     # What is loaded by the end lives to the end. Searching it for garbage only delays the exit.
     atexit.register(gc.freeze)
+    keep_freed_memory()
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)

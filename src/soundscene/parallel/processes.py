@@ -12,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from soundscene.parallel.state import keep_freed_memory
 from soundscene.parallel.threads import THREAD_VARIABLES, cores
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ def are_worth_starting(clips: int) -> bool:
 def _start_worker(function: Callable[[Any], Any], parent: int) -> None:
     global _function
     _function = function
+    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 

@@ -1,12 +1,14 @@
 """How many cores to use, and a map over threads for work that releases the interpreter lock."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from threading import Event
 from typing import TypeVar
+
+from soundscene.parallel.state import one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,10 +17,10 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 def cores() -> int:
-    if sys.platform == "linux":
-        available = len(os.sched_getaffinity(0))
-    else:
-        available = os.cpu_count() or 1
+    """As many as the affinity mask, a container's quota and `SOUNDSCENE_THREADS` allow."""
+    from loky import cpu_count
+
+    available: int = cpu_count()
     cap = os.environ.get("SOUNDSCENE_THREADS", "")
     return max(min(int(cap), available), 1) if cap.isdecimal() else available
 
@@ -43,17 +45,16 @@ def map_threads(
 
     `stop` is set when the caller gives up, so that a long `function` can end early.
     """
-    from threadpoolctl import threadpool_limits
-
     if (workers := workers or cores()) == 1:
         yield from map(function, items)
         return
     pending: deque[Future[R]] = deque()
     # The items share the cores, so the matrix library must not also spread over them.
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         try:
             for item in items:
-                pending.append(pool.submit(function, item))
+                # The context tells an item's progress which task it is part of.
+                pending.append(pool.submit(copy_context().run, function, item))
                 if len(pending) > 2 * workers:
                     yield pending.popleft().result()
             while pending:

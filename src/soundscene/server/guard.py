@@ -1,6 +1,7 @@
-"""Who may call the server and how much they may send, decided before a body is read."""
+"""Who may call the server, how much they may send, and how long they may take over it."""
 
 import asyncio
+import os
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,12 +9,15 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-RETRY_SECONDS = 2
-# A client that stops sending must not keep its place for ever.
-STALLED_SECONDS = 30
+from soundscene.server.failures import reply_to, unavailable
+
+# A slow client must not keep its place: in every so many seconds, it has to send so many bytes.
+PACE_SECONDS, PACE_BYTES = 30, 256 << 10
+MOST_UPLOAD_SECONDS = 3600
+# A request with a header that starts like one of these has come through a proxy.
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src blob:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -50,62 +54,77 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        is_upload = scope["method"] == "POST"
-        if refusal := self._refusal(scope["path"], Headers(scope=scope), is_upload):
-            response = JSONResponse(
-                {"detail": refusal.detail}, refusal.status_code, refusal.headers
-            )
-            await response(scope, receive, send_protected)
-            return
-        self.uploads += is_upload
         try:
-            await self.app(scope, self._limited(receive), send_protected)
-        finally:
-            self.uploads -= is_upload
+            self._check_access(scope["path"], Headers(scope=scope))
+            await self._admit(scope, receive, send_protected)
+        # uvicorn cancels the requests that outlast a shutdown, and would answer them with 500.
+        except (Exception, asyncio.CancelledError) as error:
+            await reply_to(error)(scope, receive, send_protected)
 
-    def _refusal(self, path: str, headers: Headers, is_upload: bool) -> HTTPException | None:
-        host, origin, token = headers.get("host", ""), headers.get("origin"), self.access.token
+    def _check_access(self, path: str, headers: Headers) -> None:
+        host, origin = headers.get("host", ""), headers.get("origin")
         # A web page can reach loopback from its own site, or by pointing its name at it.
         if self.access.hosts is not None:
             if _host_name(host) not in self.access.hosts:
-                return HTTPException(
-                    403, "This server answers only to localhost. See --allow-host."
-                )
+                raise HTTPException(403, "This server answers only to localhost. See --allow-host.")
             if origin is not None and origin.partition("://")[2].lower() != host.lower():
-                return HTTPException(403, "Pages of other sites may not call this server.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if token and path.startswith("/v1/"):
-            is_right = secrets.compare_digest(given.encode("latin-1"), token.encode())
-            if scheme.lower() != "bearer" or not is_right:
+                raise HTTPException(403, "Pages of other sites may not call this server.")
+        if not path.startswith("/v1/"):
+            return
+        if self.access.token:
+            if not _bears(headers, self.access.token):
                 message = "Send the token, as the header Authorization: Bearer TOKEN."
-                return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-        if int(headers.get("content-length", 0)) > self.limits.upload_bytes:
-            return self._too_large()
+                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        elif any(name.startswith(_PROXY_HEADERS) for name in headers):
+            message = "Behind a proxy, this server needs a token. Start it with --allow-host."
+            raise HTTPException(403, message)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if int(Headers(scope=scope).get("content-length", 0)) > self.limits.upload_bytes:
+            raise self._too_large()
+        is_upload = scope["method"] == "POST"
         if is_upload and self.uploads >= self.limits.requests:
-            message = "The server is busy. Try again in a moment."
-            return HTTPException(503, message, {"Retry-After": str(RETRY_SECONDS)})
-        return None
+            raise unavailable("The server is busy.")
+        self.uploads += is_upload
+        try:
+            await self.app(scope, self._limited(receive), send)
+        finally:
+            self.uploads -= is_upload
 
     def _too_large(self) -> HTTPException:
         megabytes = self.limits.upload_bytes >> 20
         return HTTPException(413, f"The upload is over the limit of {megabytes:,} MB. Split it up.")
 
     def _limited(self, receive: Receive) -> Receive:
-        received = 0
+        now = asyncio.get_running_loop().time
+        deadline, last_deadline = now() + PACE_SECONDS, now() + MOST_UPLOAD_SECONDS
+        received, next_mark, is_complete = 0, PACE_BYTES, False
 
-        async def receive_counted() -> Message:
-            nonlocal received
+        async def receive_limited() -> Message:
+            nonlocal deadline, received, next_mark, is_complete
             try:
-                async with asyncio.timeout(STALLED_SECONDS):
+                # After the body, all that can come is word that the client has left.
+                async with asyncio.timeout_at(None if is_complete else deadline):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, "The upload stalled. Send it again.") from None
+                detail = "The upload is too slow. Send it again, or split it up."
+                raise HTTPException(408, detail, {"Connection": "close"}) from None
             received += len(message.get("body", b""))
+            is_complete = not message.get("more_body")
             if received > self.limits.upload_bytes:
                 raise self._too_large()
+            if received >= next_mark:
+                deadline = min(now() + PACE_SECONDS, last_deadline)
+                next_mark = received + PACE_BYTES
             return message
 
-        return receive_counted
+        return receive_limited
+
+
+def _bears(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    is_right = secrets.compare_digest(given.encode("latin-1"), os.fsencode(token))
+    return scheme.lower() == "bearer" and is_right
 
 
 def _host_name(header: str) -> str | None:

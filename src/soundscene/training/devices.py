@@ -1,10 +1,16 @@
-"""Where torch runs, and in which precision."""
+"""Where torch runs, in which precision, and on which random numbers."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from threading import RLock
 
 import torch
 
 from soundscene.errors import UsageError
+from soundscene.parallel.threads import cores
+
+# torch's settings and generators belong to the whole process, and it fills all cores by itself.
+_TURN = RLock()
 
 
 def choose_device(name: str) -> torch.device:
@@ -25,6 +31,22 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
 
 
+@contextmanager
+def turn_with_torch(*, on_all_cores: bool = False) -> Iterator[None]:
+    """Have torch to oneself, on at most `cores()` threads. Afterwards it has as many as before."""
+    with _TURN:
+        before = torch.get_num_threads()
+        threads = cores() if on_all_cores else min(before, cores())
+        # Setting the number empties torch's cache of kernels, even if it stays the same.
+        if threads != before:
+            torch.set_num_threads(threads)
+        try:
+            yield
+        finally:
+            if threads != before:
+                torch.set_num_threads(before)
+
+
 def exact(device: torch.device) -> AbstractContextManager[None]:
     """By default cuDNN sums in any order, and rounds float32 to ten bits of mantissa.
 
@@ -36,6 +58,19 @@ def exact(device: torch.device) -> AbstractContextManager[None]:
         enabled=True, deterministic=True, allow_tf32=False
     )
     return flags
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Draw from `seed`. Afterwards the generators go on from where they were."""
+    before = random_states(device)
+    # `torch.manual_seed` would also reset the generators of every other device.
+    fresh = [torch.Generator(each).manual_seed(seed).get_state() for each in ("cpu", device)]
+    restore_random_states(fresh, device)
+    try:
+        yield
+    finally:
+        restore_random_states(before, device)
 
 
 def random_states(device: torch.device) -> list[torch.Tensor]:

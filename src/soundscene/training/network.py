@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,7 +14,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from soundscene.arrays import Array, fits_float16, is_traced
 from soundscene.model.graph import OPSET, embed
-from soundscene.training.devices import choose_device, exact
+from soundscene.parallel.state import ignoring_warnings
+from soundscene.training.devices import choose_device, exact, turn_with_torch
 from soundscene.training.system import Size
 
 
@@ -73,7 +73,7 @@ class Frozen:
     def __call__(self, inputs: Array) -> list[Array]:
         if is_traced(inputs):
             return embed(self._export(), inputs)
-        with torch.inference_mode(), exact(self.device):
+        with turn_with_torch(), torch.inference_mode(), exact(self.device):
             outputs = self.module(torch.from_numpy(np.ascontiguousarray(inputs)).to(self.device))
         return [output.cpu().numpy() for output in outputs]
 
@@ -91,7 +91,7 @@ class Frozen:
         )
 
     def _export(self) -> onnx.ModelProto:
-        with _quiet_exporter():
+        with _quiet_exporter(), turn_with_torch():
             program = torch.onnx.export(
                 self.module.cpu(),
                 (torch.zeros(2, *self.shape),),
@@ -99,7 +99,7 @@ class Frozen:
                 opset_version=OPSET,
                 verbose=False,
             )
-        self.module.to(self.device)
+            self.module.to(self.device)
         assert program is not None
         exported: onnx.ModelProto = program.model_proto
         return exported
@@ -108,10 +108,10 @@ class Frozen:
 @contextmanager
 def _quiet_exporter() -> Iterator[None]:
     """The exporter warns of optional packages and of its own internals."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with ignoring_warnings():
+        before = logging.root.manager.disable
+        logging.disable(logging.WARNING)
+        try:
             yield
-    finally:
-        logging.disable(before)
+        finally:
+            logging.disable(before)

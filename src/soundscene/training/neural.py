@@ -12,7 +12,6 @@ from soundscene.choices import Rule, Weighting
 from soundscene.errors import DataError
 from soundscene.features.views import View, is_stereo
 from soundscene.files import digest
-from soundscene.parallel.threads import cores
 from soundscene.progress import track
 from soundscene.training.examples import Examples
 from soundscene.training.settings import setting
@@ -183,8 +182,7 @@ class NeuralSystem(System):
     def _fit_view(
         self, voter: Voter, train: Examples, validation: Examples | None, form: Input, run: Run
     ) -> tuple[ViewNetwork, Curve]:
-        import torch
-
+        from soundscene.training.devices import choose_device, seeded, turn_with_torch
         from soundscene.training.loop import Job
         from soundscene.training.network import Frozen
 
@@ -204,9 +202,7 @@ class NeuralSystem(System):
             precision=self.precision,
             checkpoints=run.checkpoints,
         )
-        torch.set_num_threads(cores())
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(job.seed)
+        with turn_with_torch(on_all_cores=True), seeded(job.seed, choose_device(run.device)):
             held_out = Items(validation, view, standardise) if validation else None
             network, curve = self.train_network(items, held_out, job)
         frozen = Frozen(network.for_use(), items.shape, run.device)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import torch
@@ -16,13 +15,12 @@ from torch import Tensor, nn
 from soundscene.arrays import Array
 from soundscene.errors import SoundsceneError, UsageError
 from soundscene.features.encoder_inputs import HOP, SAMPLE_RATE, KaldiInput, WhisperInput
+from soundscene.parallel.state import SETTINGS_LOCK
 from soundscene.training.network import Frozen
 from soundscene.training.system import Input, Size
 
 WHISPER, AST = "whisper", "audio-spectrogram-transformer"
 MOST_PARAMETERS = 400_000_000
-# torch spreads one window over all cores, so the threads that read the clips take turns.
-_TURN = Lock()
 
 
 class _Pooled(nn.Module):
@@ -45,9 +43,7 @@ class Encoder:
     network: Frozen
 
     def __call__(self, waveform: Array) -> Array:
-        spectrogram = self.spectrogram(waveform)
-        with _TURN:
-            return self.network(spectrogram)[0]
+        return self.network(self.spectrogram(waveform))[0]
 
     @cached_property
     def size(self) -> Size:
@@ -119,12 +115,9 @@ def load(name: str) -> Any:
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
-    notices = transformers.logging
-    verbosity = notices.get_verbosity()
-    notices.set_verbosity_error()
-    notices.disable_progress_bar()
     try:
-        yield
+        with SETTINGS_LOCK, _quiet_transformers():
+            yield
     except SoundsceneError:
         raise
     except Exception as error:  # The hub, its HTTP client and safetensors share no narrower base.
@@ -133,5 +126,17 @@ def _loading(name: str) -> Iterator[None]:
             f'the encoder "{name}" cannot be loaded: {reason}. Connect to the network once, or '
             "give a folder with its config.json and model.safetensors: --set encoder=FOLDER"
         ) from error
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    notices = transformers.logging
+    verbosity, had_bars = notices.get_verbosity(), notices.is_progress_bar_enabled()
+    notices.set_verbosity_error()
+    notices.disable_progress_bar()
+    try:
+        yield
     finally:
         notices.set_verbosity(verbosity)
+        if had_bars:
+            notices.enable_progress_bar()

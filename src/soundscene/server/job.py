@@ -1,0 +1,109 @@
+"""The work on one upload. It runs on a thread, away from the event loop."""
+
+import base64
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any
+
+import numpy as np
+from fastapi import HTTPException, UploadFile
+from starlette.requests import ClientDisconnect
+
+from soundscene.audio.decode import Decoder, open_decoder
+from soundscene.audio.recording import Recording
+from soundscene.audio.sources import Source, Watched
+from soundscene.features.overview import overview
+from soundscene.model.classifier import Model
+from soundscene.model.timeline import Smoothing, Timeline
+from soundscene.outputs.timelines import as_record, write_timelines
+
+SHORT_WAV_BYTES = 4 << 20
+_READING = Lock()
+
+
+@dataclass(frozen=True)
+class Job:
+    """Once `abandoned` is set, the work ends at the next block of audio."""
+
+    model: Model
+    upload: UploadFile
+    most_seconds: float
+    abandoned: Event = field(default_factory=Event)
+
+    @property
+    def name(self) -> str:
+        return self.upload.filename or "upload"
+
+    def classify(self, unknown: bool) -> dict[str, Any]:
+        with self._open_within_limit() as (_, source):
+            prediction = self.model.classify_source(source, unknown=unknown)
+        return {"file": self.name, **prediction.as_record()}
+
+    def timeline(self, smoothing: Smoothing) -> list[dict[str, Any]]:
+        timeline, _ = self._timeline_and_damage(smoothing)
+        return [as_record(self.name, segment) for segment in timeline]
+
+    def analyse(self, smoothing: Smoothing) -> dict[str, Any]:
+        timeline, damage = self._timeline_and_damage(smoothing)
+        with self._open() as (_, source):
+            picture = overview(source)
+        downloads = {}
+        for form in ("csv", "audacity"):
+            text = io.StringIO()
+            write_timelines(text, form, [(self.name, timeline)], self.model.sample_rate / 2)
+            downloads[form] = text.getvalue()
+        return {
+            "segments": [as_record(self.name, segment) for segment in timeline],
+            "times": timeline.times.tolist(),
+            "probabilities": timeline.probabilities.round(3).tolist(),
+            "spectrogram": {
+                "hertz": picture.hertz.tolist(),
+                "columns": picture.image.shape[1],
+                "pixels": base64.b64encode((picture.image * 255).astype(np.uint8).tobytes()),
+            },
+            "downloads": downloads,
+            "damage": damage,
+        }
+
+    def _timeline_and_damage(self, smoothing: Smoothing) -> tuple[Timeline, list[str]]:
+        with self._open_within_limit() as (decoder, source):
+            recording = Recording.of(Path(self.name), decoder)
+            return self.model.timeline_source(source, smoothing, recording), decoder.damage
+
+    @contextmanager
+    def _open_within_limit(self) -> Iterator[tuple[Decoder, Source]]:
+        """Audio that claims to be too long is measured before the model spends time on it."""
+        with self._open() as (decoder, source):
+            if (decoder.stated_seconds or 0) <= self.most_seconds:
+                yield decoder, source
+                return
+            # The header may be wrong, so only decoding tells.
+            for _ in source.blocks():
+                pass
+        with self._open() as opened:
+            yield opened
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Decoder, Source]]:
+        # The decoder gets the open file and never its name, which is only text in the reply.
+        self.upload.file.seek(0)
+        with open_decoder(self.upload.file, name=self.name) as decoder:
+            if wav := decoder.wav:
+                self._check(decoder.stated_seconds or 0)
+            source: Source = decoder
+            if wav and wav.real_samples and wav.real_bytes <= SHORT_WAV_BYTES:
+                # Its packets are so quick that two threads would only trade the interpreter lock.
+                with _READING:
+                    source = decoder.in_memory()
+            yield decoder, Watched(source, self._check)
+
+    def _check(self, seconds: float) -> None:
+        if self.abandoned.is_set():
+            raise ClientDisconnect
+        if seconds > self.most_seconds:
+            hours = self.most_seconds / 3600
+            raise HTTPException(413, f"The audio is over the limit of {hours:g} h. Split it up.")
