@@ -8,7 +8,8 @@ from typing import BinaryIO
 MOST_CHUNKS = 256
 LARGEST_NOTE_BYTES = 1 << 16
 _WRAP = 1 << 32
-_NOTE_CHUNKS = (b"fmt ", b"guan", b"bext", b"LIST")
+_NOTE_CHUNKS = (b"fmt ", b"ds64", b"guan", b"wamd", b"bext", b"LIST")
+_LONG_FORMS = (b"RF64", b"BW64")
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Wav:
 
 
 def read_wav_header(file: BinaryIO) -> Wav | None:
-    """`None` for anything but a RIFF WAVE file with a data chunk."""
+    """`None` for anything but a RIFF, RF64 or BW64 WAVE file with a data chunk."""
     file.seek(0)
     start = file.read(12)
-    if start[:4] != b"RIFF" or start[8:] != b"WAVE":
+    if start[:4] not in (b"RIFF", *_LONG_FORMS) or start[8:] != b"WAVE":
         return None
     file_bytes, position = file.seek(0, 2), 12
     chunks: dict[bytes, bytes] = {}
@@ -64,9 +65,14 @@ def read_wav_header(file: BinaryIO) -> Wav | None:
         if (chunk := chunk_at(position)) is None:
             break
         (name, size), position = chunk, position + 8
-        if name in _NOTE_CHUNKS and size <= LARGEST_NOTE_BYTES:
-            chunks.setdefault(name, file.read(size))
+        if name in _NOTE_CHUNKS:
+            note = file.read(min(size, LARGEST_NOTE_BYTES))
+            # A list of markers may come before the list that holds the comment.
+            if name != b"LIST" or note.startswith(b"INFO"):
+                chunks.setdefault(name, note)
         elif name == b"data" and sizes is None:
+            if start[:4] in _LONG_FORMS and b"ds64" in chunks:
+                size = int.from_bytes(chunks[b"ds64"][8:16], "little")
             present = file_bytes - position
             real = min(size + max(present - size, 0) // _WRAP * _WRAP, present)
             # A recorder that lost power leaves a size of 0, or the last one that it wrote.
@@ -84,7 +90,9 @@ class Unsized(io.RawIOBase):
     """
 
     def __init__(self, file: BinaryIO, wav: Wav) -> None:
-        self._file, self._offset = file, wav.size_offset
+        self._file = file
+        # RF64 cannot say "unknown", so it is shown as plain RIFF, where ds64 is skipped.
+        self._patches = {0: b"RIFF", wav.size_offset: b"\xff" * 4}
 
     def readable(self) -> bool:
         return True
@@ -96,8 +104,10 @@ class Unsized(io.RawIOBase):
         return self._file.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
-        start = self._offset - self._file.tell()
+        position = self._file.tell()
         content = bytearray(self._file.read(size))
-        for index in range(max(start, 0), min(start + 4, len(content))):
-            content[index] = 0xFF
+        for offset, patch in self._patches.items():
+            for index, byte in enumerate(patch, offset - position):
+                if 0 <= index < len(content):
+                    content[index] = byte
         return bytes(content)
