@@ -110,8 +110,9 @@ async def _while_client_waits(
     """Do the work on a thread, and abandon it if the client leaves or the server stops."""
     result = asyncio.wrap_future(workers.submit(work, job))
     departure = asyncio.create_task(_client_leaves(request))
+    either: list[asyncio.Future[Any]] = [result, departure]
     try:
-        await asyncio.wait([result, departure], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not result.done():
             raise ClientDisconnect
         return result.result()
