@@ -52,6 +52,7 @@ def test_a_workbook_is_a_manifest(tmp_path):
     [
         (b"", "is empty"),
         (b"name,kind\na,b\n", "no header with the columns file and label"),
+        (b"fname,usage\na.wav,Public\n", 'it has "fname", "usage"'),
         (b"file,label\n", "no rows"),
         (b"file,label\na.wav,\n", "row 2: the label is empty"),
         (b"file,label,label\na.wav,x,y\n", "twice"),

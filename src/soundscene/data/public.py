@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from soundscene.data.clips import Clip, Dataset, clean_label
-from soundscene.data.manifest import read_manifest, read_rows
+from soundscene.data.manifest import listed_clips, read_rows
 from soundscene.data.tables import Row
 
 DCASE_NAME = re.compile(r"(?P<place>[a-z_]+-(?P<city>[a-z]+)-\d+)-\d+(-\d+)*(-(?P<device>\w+))?")
@@ -27,12 +27,12 @@ _DCASE_SETS_BY_SIZE = {
 def _read_dcase(root: Path) -> Dataset | None:
     """The splits say which clips count. The main list, which may lack some, adds their places."""
     mains = [path for name in ("meta.csv", "meta.txt") if (path := root / name).is_file()]
-    listed = {clip.name: clip for clip in read_manifest(mains[0])} if mains else {}
+    listed = {clip.name: clip for clip in listed_clips(mains[0])} if mains else {}
     known = dict(listed)
     folds: dict[str, dict[str, list[str]]] = defaultdict(lambda: {"train": [], "evaluate": []})
     for split in sorted((root / "evaluation_setup").iterdir()):
         if match := re.fullmatch(r"fold(\d+)_(train|evaluate)\.(txt|csv)", split.name):
-            for clip in read_manifest(split):
+            for clip in listed_clips(split):
                 known.setdefault(clip.name, clip)
                 folds[clip.name][match[2]].append(match[1])
     clips = tuple(

@@ -46,8 +46,6 @@ def read_lines(
 def split_line(line: str, separator: str) -> list[str]:
     """The cells of one line. A quote mark that does not enclose a cell is only text."""
     line = line.rstrip("\r\n")
-    if separator == "\t":
-        return [_unquoted(cell.strip()) for cell in line.split("\t")]
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def _from_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
+@lru_cache(maxsize=1024)
 def fold_name(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
@@ -182,8 +184,14 @@ def _find_header(
     for sheet, number, cells in tops:
         if set(required) <= set(columns := name_columns(cells, aliases)):
             return _Header(sheet, number, cells, columns, is_a_row=False)
-    for sheet, number, cells in tops:
+    for index, (sheet, number, cells) in enumerate(tops):
         if headerless and (guessed := headerless(cells)):
+            above = [list(filter(None, row)) for own, _, row in tops[:index] if own is sheet]
+            # A row as wide as the data is no title, but a header that was not understood.
+            if any(len(row) >= len(guessed) for row in above):
+                break
+            for title in above:
+                log.warning('%s: passed over "%s" as a title.', path, title[0][:40])
             return _Header(sheet, number, cells, guessed, is_a_row=True)
     if not tops:
         raise DataError(

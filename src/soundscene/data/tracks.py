@@ -1,107 +1,126 @@
-"""DATA as long recordings with Audacity label files or Raven selection tables beside them."""
+"""DATA as long recordings with label files: which file labels which recording."""
 
-import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
+from soundscene.audio.find import is_hidden, is_recording
+from soundscene.data.audacity import is_audacity_line, read_audacity
 from soundscene.data.clips import Clip, clean_label
-from soundscene.data.tables import LABEL_NAMES, Row, read_table, read_text
-from soundscene.errors import DataError, counted
-from soundscene.progress import log
+from soundscene.data.file_index import FileIndex
+from soundscene.data.raven import is_raven_header, read_raven
+from soundscene.data.regions import usable_regions
+from soundscene.errors import DataError
 
-# What the two programs, and people, put after a recording's name.
-_ENDING = re.compile(r"((\.table\.\d+)?\.selections|[._ -]labels?)?\.txt$", re.IGNORECASE)
-_NUMBER = re.compile(r"-?[\d.,]+(e[+-]?\d+)?", re.IGNORECASE)
-_RAVEN_COLUMNS = {
-    "selection": ("selection",),
-    "start": ("begintimes",),
-    "end": ("endtimes",),
-    "label": ("annotation", *LABEL_NAMES, "species", "commonname", "tags", "tag"),
-    "recording": ("beginfile",),
-    "offset": ("fileoffsets",),
-}
-Span = tuple[float, float | None, str, str]
+# One piece of what programs and people put after a recording's name. Other words after a space,
+# a dash or an underscore, and bare numbers, may be part of another recording's name.
+_ENDING = re.compile(
+    r"(\.table\.\d+|\.[^\W\d][^.]*|[_ -]+(labels?|label track|annotations?|annotated|selections?"
+    r"|audacity|raven|birdnet|results|table|corrected|edited|fixed|checked|copy))$"
+)
+_ANY_ENDING = re.compile(r"[\W_][^\W_]*$")
+_SNIFFED_CHARACTERS = 4096
 
 
-def find_tracks(recordings: Sequence[Path]) -> dict[Path, list[Path]]:
-    """The label files beside each recording that has any."""
+@dataclass
+class Tracks:
+    """`label_files` has the file that labels each recording. `unmatched` label none of them."""
+
+    clips: list[Clip] = field(default_factory=list)
+    label_files: dict[Path, Path] = field(default_factory=dict)
+    unmatched: list[Path] = field(default_factory=list)
+    not_understood: list[Path] = field(default_factory=list)
+
+
+def read_tracks(files: Iterable[Path], recordings: Sequence[Path]) -> Tracks:
+    """Read those of `files` that are Audacity's or Raven's, and note those that might have been."""
+    tracks, index = Tracks(), FileIndex(recordings)
     by_name: dict[tuple[Path, str], list[Path]] = defaultdict(list)
-    for folder in {recording.parent for recording in recordings}:
-        for path in sorted(folder.iterdir()):
-            if _ENDING.search(path.name):
-                by_name[folder, _ENDING.sub("", path.name).casefold()].append(path)
-    tracks = {}
     for recording in recordings:
-        names = (recording.stem.casefold(), recording.name.casefold())
-        beside = [path for name in names for path in by_name.get((recording.parent, name), [])]
-        if found := [path for path in beside if _kind(path)]:
-            tracks[recording] = found
+        for name in (recording.name, recording.stem):
+            by_name[recording.parent, clean_label(name).casefold()].append(recording)
+    for path in files:
+        own, kind = _named_after(path, by_name), label_file_kind(path)
+        if kind == "raven" and (own or _names_its_files(path)):
+            _add(tracks, path, list(read_raven(path, own, index)))
+        elif kind == "audacity" and own:
+            _add(tracks, path, [clip for each in own for clip in read_audacity(path, each)])
+        elif kind:
+            tracks.unmatched.append(path)
+        elif own:
+            tracks.not_understood.append(path)
+    # Under any name, a second label file may be the corrected one.
+    for path in tracks.unmatched:
+        for recording in _named_after(path, by_name, _ANY_ENDING):
+            if recording in tracks.label_files:
+                raise _two_label_files(recording, tracks.label_files[recording], path)
     return tracks
 
 
-def _kind(path: Path) -> str | None:
-    """Other text files lie beside recordings too: notes, transcripts, licences."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        start = file.read(4096).replace("\0", "").lstrip("\ufffd")
-    if "begin time" in start.casefold():
-        return "raven"
-    return "audacity" if any(map(_is_label, start.splitlines())) else None
-
-
-def read_track(track: Path, recording: Path, name: str) -> list[Clip]:
-    spans = _raven(track, recording) if _kind(track) == "raven" else _audacity(track)
-    # Raven repeats a selection for each view and channel.
-    unique = {span[:3]: span for span in spans if span[2]}
-    regions = [span for span in unique.values() if span[1] != span[0]]
-    points = sorted(span for span in unique.values() if span[1] == span[0])
-    if points and regions:
-        log.warning("%s: passed over %s.", track.name, counted(len(points), "point label"))
-    elif points:
-        log.warning("%s has only point labels. Each is taken to last until the next.", track.name)
-        ends = [*(start for start, *_ in points[1:]), None]
-        regions = [(p[0], end, *p[2:]) for p, end in zip(points, ends, strict=True) if end != p[0]]
-    return [
-        Clip(path=recording, name=name, label=label, start=start, end=end, origin=origin)
-        for start, end, label, origin in regions
+def read_tracks_of(recording: Path) -> tuple[list[Clip], list[Path]]:
+    """The clips of one recording, and the files with its name that are not label files."""
+    beside = sorted(path for path in recording.parent.iterdir() if not is_hidden(path.name))
+    texts = [
+        path
+        for path in beside
+        if not is_recording(path)
+        and (path.name.casefold().startswith(recording.stem.casefold()) or _names_its_files(path))
     ]
+    tracks = read_tracks(texts, list(filter(is_recording, beside)))
+    clips = [clip for clip in tracks.clips if clip.path == recording]
+    return clips, tracks.unmatched + tracks.not_understood
 
 
-def _span(row: Row, shift: float = 0.0) -> Span:
-    start, end = row.number("start") + shift, row.number("end") + shift
-    if end < start:
-        raise DataError(f"{row.origin}: the label ends before it starts. Correct its times.")
-    return max(start, 0.0), max(end, 0.0), clean_label(row["label"]), row.origin
+def label_file_kind(path: Path) -> Literal["audacity", "raven"] | None:
+    """Other text files lie beside recordings too: notes, transcripts, licences."""
+    lines = _first_lines(path)
+    if any(map(is_raven_header, lines)):
+        # A table of the user's own may have a begin time too, but is no .txt and has no selections.
+        is_raven = path.suffix.lower() == ".txt" or "selection" in "".join(lines).casefold()
+        return "raven" if is_raven else None
+    is_audacity = path.suffix.lower() == ".txt" and any(map(is_audacity_line, lines))
+    return "audacity" if is_audacity else None
 
 
-def _cells(line: str) -> list[str]:
-    """Audacity writes tabs, but a spreadsheet may have saved the file since."""
-    separator = next((each for each in "\t;" if each in line), ",")
-    return [cell.strip() for cell in next(csv.reader([line.strip()[:10_000]], delimiter=separator))]
+def _first_lines(path: Path) -> list[str]:
+    if path.suffix.lower() not in (".txt", ".csv", ".tsv") or not path.is_file():
+        return []
+    # A label file in another encoding must be recognised too, to be refused by name.
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_SNIFFED_CHARACTERS).replace("\0", "").lstrip("\ufffd").splitlines()
+    except OSError as error:
+        raise DataError(f'"{path}" cannot be read: {error.strerror}.') from error
 
 
-def _is_label(line: str) -> bool:
-    times = _cells(line)[:2]
-    return len(times) == 2 and all(map(_NUMBER.fullmatch, times))
+def _names_its_files(path: Path) -> bool:
+    return any(re.search(r"begin[\W_]*(file|path)", line, re.I) for line in _first_lines(path))
 
 
-def _audacity(track: Path) -> Iterator[Span]:
-    has_begun = False
-    for number, line in enumerate(read_text(track).splitlines(), start=1):
-        cells = _cells(line)
-        # A line that starts with a backslash holds the frequencies of the label above it.
-        if any(cells) and not cells[0].startswith(("\\", "#")):
-            has_begun = has_begun or (len(cells) > 2 and any(map(_NUMBER.fullmatch, cells[:2])))
-            if has_begun:
-                named = zip(("start", "end", "label"), cells, strict=False)
-                yield _span(Row(f"{track.name}, line {number}", dict(named)))
+def _named_after(
+    path: Path, by_name: dict[tuple[Path, str], list[Path]], ending: re.Pattern[str] = _ENDING
+) -> list[Path]:
+    """The recordings beside `path` with the longest name that is its own, less an ending."""
+    name = clean_label(path.stem).casefold()
+    while (path.parent, name) not in by_name:
+        name, endings = ending.subn("", name, count=1)
+        if not endings:
+            return []
+    return by_name[path.parent, name]
 
 
-def _raven(track: Path, recording: Path) -> Iterator[Span]:
-    for row in read_table(track, _RAVEN_COLUMNS, ("start", "end", "label"), may_be_empty=True):
-        if not row["offset"]:
-            yield _span(row)
-        # In a table for a sequence of files, times run on from the start of the first.
-        elif row["recording"].casefold() in ("", recording.name.casefold()):
-            yield _span(row, row.number("offset") - row.number("start"))
+def _add(tracks: Tracks, label_file: Path, regions: list[Clip]) -> None:
+    for recording in dict.fromkeys(each.path for each in regions):
+        if (other := tracks.label_files.setdefault(recording, label_file)) != label_file:
+            raise _two_label_files(recording, other, label_file)
+    tracks.clips += usable_regions(label_file, regions)
+
+
+def _two_label_files(recording: Path, first: Path, second: Path) -> DataError:
+    return DataError(
+        f'"{recording}" has two label files, "{first}" and "{second}". '
+        "Keep the one to learn from, and move the other out of the data."
+    )
