@@ -1,27 +1,25 @@
-"""Print the table of docs/systems.md. Finished measurements are kept, so it can be interrupted.
+"""Print the table of docs/systems.md.
 
     python benchmarks/systems.py [SYSTEM[:KEY=VALUE...]]...
 
 Times are processor seconds on one thread, on esc10.
 """
 
-import json
 import sys
 import time
 
-from common import DATA, DATASETS, WORK, header, line
+from common import DATA, DATASETS, header, line
 
 from soundscene.data.corpus import read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.splits import evaluation_protocol
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
-from soundscene.files import digest, make_folder
 from soundscene.parallel.threads import limit_threads
 from soundscene.systems import configure
 from soundscene.training.calibration import HeldOut
 from soundscene.training.export import to_model
-from soundscene.training.preparation import prepare
+from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
 
 # hao2018 and dcase2018 take days and hours on a processor.
@@ -33,23 +31,17 @@ def measure(system, dataset):
     protocol, run = evaluation_protocol(corpus, 0), Run()
     system.check(run)
     started = time.process_time()
-    prepared = prepare(system, corpus, run)
+    cache = FeatureCache(system, corpus, run)
+    cache.for_training_on(corpus)
     features, fits = time.process_time() - started, []
-    outcome = cross_validate(system, prepared, protocol, run, lambda *fold: fits.append(fold))
+    outcome = cross_validate(system, cache, protocol, run, lambda *fold: fits.append(fold))
     fitting = (time.process_time() - started - features) / len(fits)
     facts = {"accuracy": score(outcome).macro_accuracy, "seconds": features + fitting}
     if dataset == "esc10":
         _, train, fit = fits[0]
-        model = to_model(system, prepared, train, fit, HeldOut(fit.rehearsals), run, {})
+        model = to_model(system, train, fit, HeldOut(fit.rehearsals), run, {})
         facts |= {"bytes": len(model.content), "parameters": fit.size.parameters}
     return facts
-
-
-def cached(system, dataset):
-    path = make_folder(WORK / "systems") / f"{system.name}-{dataset}-{digest(system)}.json"
-    if not path.exists():
-        path.write_text(json.dumps(measure(system, dataset)))
-    return json.loads(path.read_text())
 
 
 limit_threads(1)
@@ -57,7 +49,7 @@ header("System", *DATASETS, "Training", "Parameters", "File")
 for choice in sys.argv[1:] or CHOSEN:
     name, *settings = choice.split(":")
     (system,) = configure([name], dict(pair.split("=") for pair in settings))
-    esc10, urban = (cached(system, dataset) for dataset in DATASETS)
+    esc10, urban = (measure(system, dataset) for dataset in DATASETS)
     line(
         " ".join(f"`{word}`" for word in (name, *settings)),
         f"{100 * esc10['accuracy']:.1f}",

@@ -46,7 +46,7 @@ def test_a_run_that_is_stopped_again_and_again_ends_the_same(
 ):
     output, log = tmp_path / "labels.csv", tmp_path / ".labels.csv.journal-wal"
     output.write_text("the last run's result")
-    arguments = [*COMMAND, "classify", model_file, card, "-o", output]
+    arguments = [*COMMAND, "classify", model_file, card, "-o", output, "--overwrite"]
     for stop, growth in (
         (signal.SIGKILL, 60_000),
         (signal.SIGINT, 300_000),

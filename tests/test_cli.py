@@ -71,6 +71,8 @@ def test_one_unreadable_file_does_not_end_a_run(cli, model_file, own_scenes, tmp
         ("train missing -o out.csv", 1, "does not exist"),
         ("train scenes/cafe -o out.csv", 1, "no labelled recordings"),
         ("train one -o out.csv", 1, 'only the label "cafe"'),
+        ("train scenes -o out.csv --set window=0.5", 2, "Give 1 s or more"),
+        ("train scenes -o out.csv --set highest_hertz=14800", 2, "a sample_rate above 29600"),
         ("train scenes -o nowhere/m.onnx", 1, 'no folder "nowhere"'),
         ("train scenes -o scenes", 1, "it is a folder"),
         ("train out.csv -o out.csv", 2, "also an input"),
@@ -95,7 +97,8 @@ def test_bad_input_is_one_line_and_harms_no_output(
 ):
     write_wav(own_scenes.parent / "one/cafe/1.wav", noise(1))
     (own_scenes.parent / "out.csv").write_text("earlier")
-    finished = cli(*(model_file if word == "MODEL" else word for word in command.split()))
+    words = [model_file if word == "MODEL" else word for word in command.split()]
+    finished = cli(*words, *(["--overwrite"] if "-o" in words else []))
     (line,) = finished.err.splitlines()
     assert (finished.status, line[:7], message in line) == (status, "error: ", True), line
     assert (own_scenes.parent / "out.csv").read_text() == "earlier"

@@ -130,3 +130,21 @@ def test_the_catalogue_has_every_zenodo_archive(real_data):
         (a.file, a.bytes, a.md5) for each in catalogue().values() for a in each.archives if a.md5
     }
     assert ours == {(row["file"], int(row["bytes"]), row["md5"]) for row in rows}
+
+
+def test_an_archive_with_one_damaged_member_unpacks_none(server, tmp_path):
+    server.content = zipped({"set/a.txt": b"first", "set/b.txt": b"second"}).replace(
+        b"cond", b"xxxx"
+    )
+    with pytest.raises(SoundsceneError, match="damaged"):
+        download(offer(server), tmp_path)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_download_keeps_the_users_file_and_is_not_fetched_twice(server, tmp_path):
+    (tmp_path / "meta.txt").write_text("mine")
+    with pytest.raises(SoundsceneError, match=r"would replace .*meta\.txt"):
+        download(offer(server), tmp_path)
+    assert ((tmp_path / "meta.txt").read_text(), (tmp_path / "audio").exists()) == ("mine", False)
+    download(offer(server), tmp_path, overwrite=True)
+    assert ((tmp_path / "meta.txt").read_text(), len(server.ranges)) == ("list", 1)

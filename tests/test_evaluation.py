@@ -3,11 +3,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 from sklearn.model_selection import GridSearchCV, cross_val_score
-from support import LABELS, RATE, parse_csv, scene, write_table, write_wav
+from support import LABELS, RATE, parse_csv, scene, shares, write_table, write_wav
 
 import soundscene
 from soundscene import SceneClassifier, SoundsceneError
@@ -191,3 +192,16 @@ def test_results_show_in_a_notebook_with_their_text_escaped():
     prediction = soundscene.Prediction("<b>", 0.75, {"a": 0.25, "<b>": 0.75})
     assert "<td>&lt;b&gt;</td><td>0.750</td>" in prediction._repr_html_()
     assert prediction.to_frame().to_numpy().tolist() == [["<b>", 0.75], ["a", 0.25]]
+
+
+def test_the_test_clips_do_not_shape_the_window_the_band_or_the_labels(scenes, tmp_path):
+    training = [[path, path.parent.name, ""] for path in sorted(scenes.rglob("*.wav"))[::2]]
+    tested = []
+    for number, label in enumerate([*LABELS * 5, "beach"]):
+        narrow = soxr.resample(scene(label, 30 + number, seconds=6).T, RATE, 8000).T
+        tested.append([write_wav(tmp_path / f"{number}.wav", narrow, 8000), label, "1"])
+    header = ["file", "label", "fold"]
+    result = soundscene.evaluate(write_table(tmp_path / "all.csv", [header, *training, *tested]))
+    model = soundscene.train(write_table(tmp_path / "train.csv", [header, *training]))
+    shipped = [[0, *shares(model.classify(file))] for file, _, _ in tested[:-1]]
+    np.testing.assert_allclose(result.outcome.probabilities, shipped, atol=1e-4)

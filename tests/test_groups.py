@@ -136,3 +136,42 @@ def test_check_finds_a_wrong_label_and_a_group_across_folds(real_data, tmp_path)
 
 def test_clean_data_has_no_findings(cli, scenes):
     assert cli("check", scenes, "--json").out.split() == ["{", '"findings":', "[]", "}"]
+
+
+def recorded_at(minutes):
+    """A clip at each of those minutes of one day, under one of two labels."""
+    names = [f"A_20240531_{minute // 60:02}{minute % 60:02}00.wav" for minute in minutes]
+    clips = (Clip(path=Path(name), name=name, label="ab"[n % 2]) for n, name in enumerate(names))
+    return as_listed(Dataset(Path(), tuple(clips)))
+
+
+@given(st.sets(st.integers(0, 24 * 60 - 1), min_size=1, max_size=200))
+def test_a_block_of_recorder_time_is_a_run_of_under_an_hour(chosen):
+    minutes = np.array(sorted(chosen))
+    groups = recorded_at(minutes).groups
+    assert (np.diff(groups) >= 0).all()
+    assert max(np.ptp(minutes[groups == group]) for group in set(groups)) < 60
+
+
+def test_a_block_ends_between_bursts_and_not_inside_one():
+    bursts = [start + minute for start in range(13, 720, 15) for minute in range(4)]
+    groups = recorded_at(bursts).groups.reshape(-1, 4)
+    assert (groups == groups[:, :1]).all()
+    assert groups.max() + 1 >= 12
+
+
+def test_an_unbroken_recording_trains_on_no_minute_beside_a_tested_one():
+    splits = evaluation_protocol(recorded_at(range(720)), seed=0).splits
+    assert sum(len(split.test) for split in splits) == 720
+    for split in splits:
+        assert np.abs(split.train[:, None] - split.test).min() > 5
+        assert len(split.train) > 400
+
+
+def test_excerpts_stay_with_their_source_when_both_are_data(tmp_path):
+    for label in ("cafe", "rain"):
+        write_wav(tmp_path / f"whole/{label}/{label}.wav", scene(label, 0, seconds=12))
+    soundscene.sample(tmp_path / "whole/rain", tmp_path / "cuts", 2)
+    assert read_corpus(read_dataset([tmp_path / "whole", tmp_path / "cuts"])).groups.tolist() == [
+        0, 1, 1, 1,
+    ]  # fmt: skip

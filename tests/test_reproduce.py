@@ -32,6 +32,9 @@ def test_xus_experiments_train_each_network_once(cli, one_fold, tmp_path):
         file, label = (tmp_path / f"out/submissions/{name}.txt").read_text().split()
         assert (file, label in LABELS) == ("audio/1.wav", True)
     assert (tmp_path / "out/figure2.png").stat().st_size > 5000
+    (tmp_path / "out/results.md").write_text("with my notes")
+    again = cli("reproduce", "xu2017", one_fold, "-o", "out", *options)
+    assert (again.status, "has been changed" in again.err) == (1, True)
 
 
 def test_haos_experiments_show_the_papers_figures_on_its_dataset(one_fold, tmp_path, monkeypatch):

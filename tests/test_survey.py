@@ -1,12 +1,9 @@
-import numpy as np
 import pytest
 from support import LABELS, parse_csv, scene, write_table, write_wav
 
 import soundscene
 from soundscene.data.corpus import read_corpus
 from soundscene.data.layouts import read_dataset
-
-HEADER = ["file", "start", "end", "label", "confidence", "level_dbfs", "start_time"]
 
 
 @pytest.fixture(scope="module")
@@ -66,60 +63,41 @@ def test_a_model_asks_about_what_it_does_not_know(model, tmp_path):
     assert any("train" in path.name for path in excerpts)
 
 
-def summary(cli, tmp_path, segments, *options):
-    rows = [
-        [file, 0, seconds, label, 1, level, time] for file, seconds, label, level, time in segments
-    ]
-    finished = cli(
-        "summary", write_table(tmp_path / "t.csv", [HEADER, *rows]), "--format", "csv", *options
-    )
-    return parse_csv(finished.out), finished
+def test_a_new_round_keeps_the_users_columns_and_separator(card, tmp_path):
+    soundscene.sample(card, tmp_path, 3, seconds=2)
+    ledger = tmp_path / "excerpts.csv"
+    rows = [line.split(",") for line in ledger.read_text().splitlines()]
+    write_table(ledger, [[*rows[0], "heard"], *([*row, "owl?"] for row in rows[1:])], ";")
+    soundscene.sample(card, tmp_path, 2, seconds=2)
+    after = parse_csv(ledger.read_text(), ";")
+    assert [(row["round"], row["heard"] or "") for row in after] == [("1", "owl?")] * 3 + [
+        ("2", "")
+    ] * 2
 
 
-def test_shares_and_energy_mean_levels_by_hour(cli, tmp_path):
-    segments = [
-        ("A_20240601_105000.wav", 900, "rain", -20, "2024-06-01T10:50:00"),
-        ("A_20240601_113000.wav", 900, "(silence)", "-inf", "2024-06-01T11:30:00"),
-        ("A_20240601_130000.wav", 60, "wind", -40, "2024-06-01T13:00:00"),
-        ("pond/20240601/20240601_100000T.WAV", 60, "wind", -40, "2024-06-01T10:00:00"),
-    ]
-    rows, finished = summary(cli, tmp_path, segments, "--plot", "survey.png")
-    cells = [
-        [r[c] for c in ("recorder", "hour", "seconds", "share_rain", "triggered")] for r in rows
-    ]
-    assert cells == [
-        ["A", "2024-06-01T10:00", "600.000", "1.0000", ""],
-        ["A", "2024-06-01T11:00", "1200.000", "0.2500", ""],
-        ["A", "2024-06-01T12:00", "0.000", "", ""],
-        ["A", "2024-06-01T13:00", "60.000", "0.0000", ""],
-        ["pond", "2024-06-01T10:00", "60.000", "0.0000", "yes"],
-    ]
-    assert float(rows[1]["level_dbfs"]) == pytest.approx(-20 + 10 * np.log10(0.25), abs=0.01)
-    assert "Triggered" in finished.err
-    assert (tmp_path / "survey.png").stat().st_size > 10_000
+def test_excerpts_inside_the_card_are_not_more_recorded_time(cli, model_file, tmp_path):
+    write_wav(tmp_path / "card/20240531_220000.wav", scene("rain", 0, seconds=30))
+    first = soundscene.sample("card", "card/examples", 3).excerpts
+    first[0].rename(first[0].with_name("renamed.wav"))
+    soundscene.sample("card", "more", 3, model=model_file)
+    sources = {row["source"] for row in parse_csv((tmp_path / "more/excerpts.csv").read_text())}
+    assert sources == {str(tmp_path / "card/20240531_220000.wav")}
+    finished = cli("timeline", model_file, "card", "--format", "csv")
+    assert {row["file"] for row in parse_csv(finished.out)} == {"card/20240531_220000.wav"}
+    assert "Passed over 3 excerpts" in finished.err
 
 
-@pytest.mark.parametrize(
-    ("start", "hours", "day"),
-    [("2024-10-26T22:00:00", 25, "2024-10-27"), ("2024-03-30T23:00:00+00:00", 23, "2024-03-31")],
-)
-def test_a_day_on_which_the_clocks_change_has_its_real_length(cli, tmp_path, start, hours, day):
-    segments, zone = [("a.wav", hours * 3600, "rain", -20, start)], ("--timezone", "Europe/Paris")
-    (row,), _ = summary(cli, tmp_path, segments, *zone, "--by", "day")
-    assert (row["day"], float(row["seconds"])) == (day, hours * 3600)
-    by_hour, _ = summary(cli, tmp_path, segments, *zone)
-    assert len({row["hour"] for row in by_hour}) == hours
-    by_time, _ = summary(cli, tmp_path, segments, *zone, "--by", "hour-of-day")
-    assert float(by_time[2]["seconds"]) == (hours - 23) * 3600
-
-
-def test_summary_reads_what_timeline_writes(cli, model_file, walk):
-    for name in ("t.csv", "t.jsonl"):
-        cli("timeline", model_file, walk, "-o", name)
-        rows = parse_csv(cli("summary", name, name, "--by", "day", "--format", "csv").out)
-        assert [(row["recorder"], float(row["seconds"])) for row in rows] == [("MOTH", 30)] * 2
-
-
-def test_recordings_without_a_clock_are_named(cli, tmp_path):
-    _, finished = summary(cli, tmp_path, [("walk.wav", 60, "rain", -20, "")])
-    assert (finished.status, 'no start_time for "walk.wav"' in finished.err) == (1, True)
+def test_twelve_hours_of_one_minute_in_fifteen_give_a_calibrated_model_and_a_score(tmp_path):
+    truth = {}
+    for step in range(48):
+        name = f"SITE_20240601_{step // 4:02}{step % 4 * 15:02}00"
+        truth[name] = LABELS[step * 7 % 5 % 3]
+        write_wav(tmp_path / f"card/{name}.wav", scene(truth[name], step % 4, step, seconds=4))
+    for path in soundscene.sample(tmp_path / "card", tmp_path / "out", 60, seconds=2).excerpts:
+        folder = tmp_path / "labelled" / truth[path.name[len("round1_") :].partition("_at")[0]]
+        folder.mkdir(parents=True, exist_ok=True)
+        path.rename(folder / path.name)
+    training = soundscene.train(tmp_path / "labelled").metadata.training
+    assert training["groups"] >= 12
+    assert training["temperature"] is not None
+    assert soundscene.evaluate(tmp_path / "labelled").macro_accuracy > 0.8

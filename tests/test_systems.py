@@ -13,7 +13,7 @@ import soundscene
 from soundscene import SoundsceneError
 from soundscene.audio.windows import Window
 from soundscene.systems import SYSTEMS, configure
-from soundscene.training.system import Input
+from soundscene.training.inputs import Input
 
 QUICK = {
     "texture": {},

@@ -1,14 +1,15 @@
 """The public calls that train and score."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from soundscene.arguments import checks_arguments
 from soundscene.choices import DEFAULT_SYSTEM, FOLDS
-from soundscene.data.clips import Dataset
-from soundscene.data.corpus import as_listed, read_corpus, read_usable
+from soundscene.data.clips import Dataset, without_test_clips
+from soundscene.data.corpus import Corpus, as_listed, despite_failures, read_corpus, read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.predictions import read_predictions
 from soundscene.data.splits import evaluation_protocol
@@ -25,12 +26,15 @@ from soundscene.parallel.cluster import check_cluster
 from soundscene.systems import configure
 from soundscene.training.calibration import HeldOut
 from soundscene.training.export import to_model
-from soundscene.training.preparation import prepare, resumable
-from soundscene.training.system import Run
+from soundscene.training.preparation import FeatureCache, prepare, resumable
+from soundscene.training.system import Run, System
+
+Data = PathLike | Sequence[PathLike]
 
 
+@checks_arguments
 def train(
-    data: PathLike | Dataset,
+    data: Data | Dataset,
     system: str = DEFAULT_SYSTEM,
     *,
     seed: int = 0,
@@ -39,30 +43,34 @@ def train(
     scheduler: str | None = None,
     **settings: Any,
 ) -> Model:
-    """Train on all of `data`: a folder with a subfolder for each label, a manifest or a dataset.
+    """Train on `data`: a folder with a subfolder for each label, a manifest, or a list of such.
 
-    `settings` are the system's. Unreadable files are logged, left out and listed in
-    `model.problems`. If training is interrupted, the same call resumes it. With `scheduler`, a
-    Dask cluster computes the features.
+    A test split is left out. `settings` are the system's. Unreadable files are logged, left out
+    and listed in `model.problems`. If training is interrupted, the same call resumes it. With
+    `scheduler`, a Dask cluster computes the features.
     """
-    run = Run(seed=seed, device=device, scheduler=scheduler)
+    run = Run(seed=int(seed), device=device, scheduler=scheduler)
     (chosen,) = configure([system], settings)
     chosen.check(run)
     if scheduler:
         check_cluster(scheduler)
-    corpus = read_usable(read_dataset(data), group_by)
-    with resumable(run, "train", corpus.digest, chosen) as run:
-        prepared = prepare(chosen, corpus, run)
-        fit = chosen.fit(prepared.examples, prepared.form, run)
+    corpus = read_usable(without_test_clips(read_dataset(data)), group_by)
+    return despite_failures(partial(_train, chosen, run), corpus)
+
+
+def _train(system: System, run: Run, corpus: Corpus) -> Model:
+    with resumable(run, "train", corpus.digest, system) as run:
+        prepared = prepare(system, corpus, run)
+        fit = system.fit(prepared.examples, prepared.form, run)
         held_out = HeldOut(fit.rehearsals)
-        summary = outlook(prepared.examples, held_out)
-        model = to_model(chosen, prepared, prepared.examples, fit, held_out, run, summary)
+        model = to_model(system, prepared, fit, held_out, run, outlook(prepared.examples, held_out))
     model.problems = corpus.problems
     return model
 
 
+@checks_arguments
 def evaluate(
-    data: PathLike,
+    data: Data,
     system: str | None = None,
     *,
     model: Model | PathLike | None = None,
@@ -73,7 +81,9 @@ def evaluate(
 
     `options` are those of `compare`.
     """
-    if sum(each is not None for each in (system, model, predictions)) > 1:
+    if sum(each is not None for each in (system, model, predictions)) > 1 or (
+        {"systems", "models"} & set(options)
+    ):
         raise UsageError(
             "evaluate takes a system, a model or predictions. Use compare for several."
         )
@@ -86,13 +96,14 @@ def evaluate(
     ).results[0]
 
 
+@checks_arguments
 def compare(
-    data: PathLike,
+    data: Data,
     systems: Sequence[str] = (),
     *,
     models: Sequence[Model | PathLike] = (),
     predictions: Sequence[PathLike] = (),
-    folds: int = FOLDS,
+    folds: int | None = None,
     seed: int = 0,
     device: str = "auto",
     group_by: str = "auto",
@@ -102,44 +113,66 @@ def compare(
 
     Systems are cross-validated on the data's own folds, or else on `folds` folds of whole groups.
     """
-    if any(isinstance(each, str | os.PathLike) for each in (systems, models, predictions)):
-        raise UsageError("compare takes lists of systems, models and predictions.")
-    if folds < 2:
+    if folds is not None and folds < 2:
         raise UsageError(f"cross-validation needs at least 2 folds, not {folds}.")
-    run = Run(seed=seed, device=device)
-    names = list(dict.fromkeys(systems)) or ([] if models or predictions else [DEFAULT_SYSTEM])
-    chosen = configure(names, settings)
+    run = Run(seed=int(seed), device=device)
+    chosen = configure(_system_names(systems, models, predictions), settings)
     for system in chosen:
         system.check(run)
     loaded = [each if isinstance(each, Model) else load(each) for each in models]
     listed = [read_predictions(Path(each)) for each in predictions]
     dataset = read_dataset(data)
+    if folds is not None and any(clip.folds for clip in dataset.clips):
+        raise UsageError(f'"{dataset.source}" has its own folds or split. Leave out --folds.')
     if chosen or loaded:
         corpus = read_usable(dataset, group_by, for_training=bool(chosen))
     else:
         corpus = as_listed(dataset, group_by)
 
-    saved = [score_model(model, corpus) for model in loaded]
-    saved += [score_predictions(each, corpus) for each in listed]
-    trained = []
-    if chosen:
-        protocol = evaluation_protocol(corpus, seed, folds)
-        with resumable(run, "evaluate", corpus.digest, chosen) as run:
-            for system in chosen:
-                trained.append(cross_validate(system, prepare(system, corpus, run), protocol, run))
-    return compare_outcomes(_uniquely_named([*trained, *saved]))
+    def test(corpus: Corpus) -> list[Outcome]:
+        saved = [score_model(model, corpus) for model in loaded]
+        saved += [score_predictions(each, corpus) for each in listed]
+        return [*_cross_validate(chosen, corpus, folds or FOLDS, run), *saved]
+
+    named = zip(
+        despite_failures(test, corpus), result_names(systems, models, predictions), strict=True
+    )
+    return compare_outcomes([replace(outcome, system=name) for outcome, name in named])
 
 
-def _uniquely_named(outcomes: list[Outcome]) -> list[Outcome]:
-    names = [outcome.system for outcome in outcomes]
+def _cross_validate(
+    systems: Sequence[System], corpus: Corpus, folds: int, run: Run
+) -> list[Outcome]:
+    if not systems:
+        return []
+    protocol = evaluation_protocol(corpus, run.seed, folds)
+    with resumable(run, "evaluate", corpus.digest, systems) as run:
+        return [
+            cross_validate(system, FeatureCache(system, corpus, run), protocol, run)
+            for system in systems
+        ]
+
+
+def _system_names(systems: Sequence[str], *others: Sequence[object]) -> list[str]:
+    named = list(dict.fromkeys(name.lower() for name in systems))
+    return named if named or any(map(len, others)) else [DEFAULT_SYSTEM]
+
+
+def result_names(
+    systems: Sequence[str], models: Sequence[Model | PathLike], predictions: Sequence[PathLike]
+) -> list[str]:
+    """What `compare` calls its results, in their order. A name that repeats gets a number."""
+    names = _system_names(systems, models, predictions)
+    names += [each.name if isinstance(each, Model) else str(Path(each)) for each in models]
+    names += [Path(each).name for each in predictions]
     return [
-        replace(outcome, system=f"{name} ({names[: index + 1].count(name)})")
-        if names.count(name) > 1
-        else outcome
-        for index, (name, outcome) in enumerate(zip(names, outcomes, strict=True))
+        f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
+        for index, name in enumerate(names)
     ]
 
 
-def check(data: PathLike, *, group_by: str = "auto", seed: int = 0) -> list[Finding]:
+@checks_arguments
+def check(data: Data, *, group_by: str = "auto", seed: int = 0) -> list[Finding]:
     """Look for faults in `data` that would spoil a model or its score."""
-    return find_faults(read_corpus(read_dataset(data), group_by), seed)
+    run = Run(seed=int(seed))
+    return find_faults(read_corpus(read_dataset(data), group_by), run)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from soundscene.api import train
 from soundscene.arrays import Array, Floats
@@ -51,8 +51,8 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit(self, X: Iterable[Audio], y: ArrayLike, groups: ArrayLike | None = None) -> Self:  # noqa: N803
-        audio, labels = _items(X), np.asarray(y)
-        takes = [None] * len(audio) if groups is None else list(map(str, np.asarray(groups)))
+        audio, labels = _items(X), _column(y, "y")
+        takes = [None] * len(audio) if groups is None else list(map(str, _column(groups, "groups")))
         if not len(audio) == len(labels) == len(takes):
             raise DataError("X, y and groups must have one entry for each recording.")
         with tempfile.TemporaryDirectory(dir=cache_folder("arrays")) as folder:
@@ -85,7 +85,16 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return spare
 
 
+def _column(values: ArrayLike, name: str) -> Array:
+    try:
+        return column_or_1d(values)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must be a list with one value for each recording.") from error
+
+
 def _items(inputs: Any) -> list[Audio]:
+    if isinstance(inputs, str | os.PathLike) or not isinstance(inputs, Iterable):
+        raise DataError("X must be a list of paths, or of arrays of samples.")
     # A data frame's one column of paths, or of arrays, arrives as rows of one.
     is_column = getattr(inputs, "shape", ())[1:] == (1,)
     return list(np.asarray(inputs)[:, 0] if is_column else inputs)

@@ -30,7 +30,7 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     # A rename would replace /dev/null or a named pipe with a plain file.
     return path.is_char_device() or path.is_fifo()
 
@@ -44,7 +44,7 @@ def check_writable(path: Path) -> None:
             raise OutputError(
                 f'cannot write "{path}": there is no folder "{path.parent}". Create it first.'
             )
-        if not _is_stream(path):
+        if not is_stream(path):
             tempfile.TemporaryFile(dir=path.parent).close()
 
 
@@ -52,7 +52,7 @@ def check_writable(path: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path, which takes the place of `path` only if the block succeeds."""
     with writing(path):
-        if _is_stream(path):
+        if is_stream(path):
             yield path
             return
         target = path.resolve()
@@ -68,18 +68,9 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-@contextmanager
-def replacing_text(path: Path) -> Iterator[TextIO]:
-    with (
-        replacing(path) as draft,
-        draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream,
-    ):
-        yield stream
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing_text(path) as stream:
-        stream.write(text)
+def open_text(path: Path) -> TextIO:
+    """For writing. A file's name that is not UTF-8 keeps its bytes."""
+    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def absolute(path: PathLike) -> Path:

@@ -3,15 +3,18 @@
 import io
 import re
 import struct
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from soundscene.arrays import Floats
 from soundscene.audio.clock import Clock
 from soundscene.audio.encode import encode
-from soundscene.audio.riff import Wav
-from soundscene.errors import printable
+from soundscene.audio.riff import Wav, read_wav_header
+from soundscene.errors import counted, printable, some_of
 from soundscene.files import replacing
+from soundscene.progress import log
 
 _SOURCE = "soundscene|Source"
 
@@ -47,3 +50,25 @@ def read_origin(wav: Wav | None) -> Origin | None:
     note = wav.chunks.get(b"guan", b"").decode(errors="replace") if wav else ""
     match = re.search(rf"{re.escape(_SOURCE)}: (\d+\.\d+) to (\d+\.\d+) s of (.+)", note)
     return Origin(match[3], float(match[1]), float(match[2])) if match else None
+
+
+def origin_of(path: Path) -> Origin | None:
+    """A file that cannot be read has none here. Decoding it names the cause."""
+    with suppress(OSError):
+        if path.suffix.lower() == ".wav" and path.is_file():
+            with path.open("rb") as file:
+                return read_origin(read_wav_header(file))
+    return None
+
+
+def without_excerpts(files: Sequence[Path]) -> list[Path]:
+    """Among an archive's recordings, excerpts of them would count as more recorded time."""
+    excerpts = dict.fromkeys(file for file in files if origin_of(file))
+    others = [file for file in files if file not in excerpts]
+    if excerpts and others:
+        log.info(
+            'Passed over %s that "soundscene sample" wrote, such as %s.',
+            counted(len(excerpts), "excerpt"),
+            some_of([str(next(iter(excerpts)))]),
+        )
+    return others or list(files)

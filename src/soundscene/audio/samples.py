@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from soundscene.arrays import Array, Floats
+from soundscene.arrays import Array, Flags, Floats
 from soundscene.errors import AudioError
 
 MOST_CHANNELS = 64
@@ -75,14 +75,25 @@ def as_samples(samples: ArrayLike) -> Floats:
 
 
 def mix(samples: Floats, most_channels: int, positions: Sequence[str] = ()) -> Floats:
-    """Mix down to at most one or two channels, by the speaker positions where there are any."""
+    """The plain mix to at most one or two channels. Sound may cancel in it: use `mixing.mixed`."""
     if len(samples) > 2:
-        if {"FL", "FR"} <= set(positions):
+        if _is_surround(positions):
             shares = np.array([_stereo_shares(name) for name in positions], np.float32).T
             samples = (shares / shares.sum(axis=1, keepdims=True)) @ samples
         else:
             samples = samples.mean(axis=0, keepdims=True)
     return samples if len(samples) <= most_channels else (samples[:1] + samples[1:]) * 0.5
+
+
+def dropped_channels(channels: int, positions: Sequence[str]) -> Flags:
+    """The channels that have no share in the plain mix."""
+    if not _is_surround(positions):
+        return np.zeros(channels, bool)
+    return np.array([not any(_stereo_shares(name)) for name in positions])
+
+
+def _is_surround(positions: Sequence[str]) -> bool:
+    return "FL" in positions and "FR" in positions
 
 
 def _stereo_shares(position: str) -> tuple[float, float]:

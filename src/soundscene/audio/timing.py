@@ -1,105 +1,85 @@
-"""Decoded frames with their true place in the recording, also after damage."""
+"""The true time of each piece of sound in a stream, also after damage or a seek."""
 
-from collections.abc import Iterator
-
-import av
-from av.audio.stream import AudioStream
-from av.container import InputContainer
+from dataclasses import dataclass
 
 # Healthy streams' time stamps wander by up to a frame, or by their rounding to milliseconds.
 JITTER_SAMPLES, JITTER_SECONDS = 2048, 0.04
-# A longer jump is a broken time stamp, not missing sound.
-LONGEST_GAP_SECONDS = 3600
-MOST_READ_ERRORS = 1000
-# MP3 and ADTS have no time stamps, so only the size of the junk tells how much was lost.
-_UNSTAMPED = ("mp3", "aac")
-LARGEST_UNSTAMPED_PACKET = 2048
+# Outside these bounds, a jump is a clock that was set anew, not missing sound.
+LONGEST_GAP_SECONDS, LONGEST_OVERLAP_SECONDS = 3600, 1
 
 
-def timed_frames(
-    container: InputContainer,
-    stream: AudioStream,
-    damage: list[str],
-    first: av.AudioFrame | None = None,
-) -> Iterator[tuple[int, av.AudioFrame]]:
-    """Yield frames of one format, each with the index of its first sample.
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Sound that follows on without a gap, at one rate. It begins at `start` seconds."""
 
-    After a seek, `first` is the recording's first frame. What is lost is told in `damage`.
+    start: float
+    sample_rate: int
+
+
+class Playhead:
+    """Is told of each piece of sound or junk in turn, and knows where the next piece belongs.
+
+    `gaps` lists the sound that was lost, from and to a time in seconds.
     """
-    has_stamps = container.format.name not in _UNSTAMPED
-    has_sought, origin = first is not None, first.time if first else None
-    conform = _Conformer(first) if first else None
-    position = good_bytes = good_samples = junk_bytes = 0
-    for packet, frames in _packets(container, stream):
-        if frames is None or (not has_stamps and packet.size > LARGEST_UNSTAMPED_PACKET):
-            junk_bytes += packet.size
-            continue
-        for frame in frames:
-            if conform is None:
-                conform, origin = _Conformer(frame), frame.time
-            rate, gap = conform.rate, 0
-            time = frame.time
-            if time is not None and origin is not None and (has_stamps or has_sought):
-                gap = round((time - origin) * rate) - position
-            if has_sought:
-                position, gap, junk_bytes, has_sought = gap, 0, 0, False
-            elif junk_bytes and not has_stamps and good_bytes:
-                lost_frames = round(junk_bytes * good_samples / good_bytes / frame.samples)
-                gap = lost_frames * frame.samples
-            if gap > LONGEST_GAP_SECONDS * rate:
-                origin = None if time is None else time - position / rate
-            elif gap > (0 if junk_bytes else max(JITTER_SAMPLES, JITTER_SECONDS * rate)):
-                damage.append(
-                    f"is damaged from {position / rate:.2f} s to {(position + gap) / rate:.2f} s"
-                )
-                position += gap
-            junk_bytes = 0
-            good_samples += frame.samples
-            for conformed in conform(frame):
-                samples = conformed.samples
-                yield position, conformed
-                position += samples
-        good_bytes += packet.size
 
+    def __init__(self, *, has_stamps: bool) -> None:
+        self.gaps: list[tuple[float, float]] = []
+        self._has_stamps, self._has_sought = has_stamps, False
+        # The time stamp that stands for 0 s.
+        self.origin: float | None = None
+        self._run, self._run_samples = Run(0.0, 1), 0
+        self._junk_bytes = self._sound_bytes = 0
+        self._sound_seconds = 0.0
 
-def _packets(
-    container: InputContainer, stream: AudioStream
-) -> Iterator[tuple["av.Packet[AudioStream]", list[av.AudioFrame] | None]]:
-    """Each packet with its frames, or with `None` where it is broken."""
-    if stream.codec_context is None:
-        return
-    for _ in range(MOST_READ_ERRORS):
-        try:
-            for packet in container.demux(stream):
-                try:
-                    frames = stream.decode(packet)
-                except av.FFmpegError:
-                    yield packet, None
-                else:
-                    yield packet, [frame for frame in frames if frame.samples]
-        except av.FFmpegError:
-            continue
-        except IndexError:  # PyAV's answer to a stream that appears in mid-file.
-            return
-        return
+    @property
+    def seconds(self) -> float:
+        # Samples are counted, because a sum of many short times would drift.
+        return self._run.start + self._run_samples / self._run.sample_rate
 
+    def pass_junk(self, size: int) -> None:
+        self._junk_bytes += size
 
-class _Conformer:
-    """Converts frames to the first one's format: joined MP3 and Ogg files change theirs."""
+    def note_seek(self) -> None:
+        self._has_sought = True
 
-    def __init__(self, first: av.AudioFrame) -> None:
-        self.rate, self._format, self._layout = first.sample_rate, first.format, first.layout
-        self._wanted = self._describe(first)
-        self._resamplers: dict[tuple[int, str, int], av.AudioResampler] = {}
+    def place(self, samples: int, rate: int, stamp: float | None, size: int) -> Run:
+        """Move past `samples` that took `size` bytes, and give the run that they belong to."""
+        if not self._sound_seconds:
+            self.origin = stamp
+        elif self._has_sought:
+            self._begin_run(self.seconds + self._lead_of(stamp), rate)
+        elif lost := self._lost_seconds(samples, rate, stamp):
+            self.gaps.append((self.seconds, self.seconds + lost))
+            self._begin_run(self.seconds + lost, rate)
+        if rate != self._run.sample_rate:
+            self._begin_run(self.seconds, rate)
+        self._run_samples += samples
+        self._sound_seconds += samples / rate
+        self._sound_bytes += size
+        self._junk_bytes, self._has_sought = 0, False
+        return self._run
 
-    @staticmethod
-    def _describe(frame: av.AudioFrame) -> tuple[int, str, int]:
-        return frame.sample_rate, frame.format.name, frame.layout.nb_channels
+    def _begin_run(self, start: float, rate: int) -> None:
+        self._run, self._run_samples = Run(start, rate), 0
 
-    def __call__(self, frame: av.AudioFrame) -> list[av.AudioFrame]:
-        if (kind := self._describe(frame)) == self._wanted:
-            return [frame]
-        if kind not in self._resamplers:
-            self._resamplers[kind] = av.AudioResampler(self._format, self._layout, self.rate)
-        frame.pts = None
-        return self._resamplers[kind].resample(frame)
+    def _lead_of(self, stamp: float | None) -> float:
+        """How many seconds a time stamp is ahead of the playhead."""
+        return 0.0 if stamp is None or self.origin is None else stamp - self.origin - self.seconds
+
+    def _lost_seconds(self, samples: int, rate: int, stamp: float | None) -> float:
+        if not self._has_stamps:
+            return self._seconds_in_junk(samples / rate)
+        lead = self._lead_of(stamp)
+        if stamp is not None and not -LONGEST_OVERLAP_SECONDS <= lead <= LONGEST_GAP_SECONDS:
+            lost = self._seconds_in_junk(samples / rate)
+            self.origin = stamp - self.seconds - lost
+            return lost
+        jitter = 0.5 if self._junk_bytes else max(JITTER_SAMPLES, JITTER_SECONDS * rate)
+        return lead if lead * rate > jitter else 0.0
+
+    def _seconds_in_junk(self, frame_seconds: float) -> float:
+        """As many whole frames as the junk would hold, at the bit rate so far."""
+        if not self._junk_bytes or not self._sound_bytes:
+            return 0.0
+        seconds = self._junk_bytes * self._sound_seconds / self._sound_bytes
+        return round(seconds / frame_seconds) * frame_seconds if seconds <= LONGEST_GAP_SECONDS else 0

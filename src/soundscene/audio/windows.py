@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 
 from soundscene.arrays import Array, Flags, Floats, Ints
-from soundscene.audio.samples import mix
+from soundscene.audio.mixing import mixed
 from soundscene.audio.sources import Source
 
 # A last, overlapping window is added only when more than this share of one is left over.
@@ -40,14 +40,14 @@ class Window:
 
 def converted(source: Source, sample_rate: int, channels: int) -> Iterator[Floats]:
     """The source's blocks at another rate, with exactly one or two channels."""
-    blocks: Iterator[Floats] = (mix(b, channels, source.positions) for b in source.blocks())
+    blocks = mixed(source, channels)
     if source.sample_rate != sample_rate:
-        blocks = _resampled(blocks, source.sample_rate, sample_rate)
+        blocks = resampled(blocks, source.sample_rate, sample_rate)
     for block in blocks:
         yield block if len(block) == channels else block.repeat(channels, axis=0)
 
 
-def _resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterator[Floats]:
+def resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterator[Floats]:
     # A stream for each channel saves interleaving the samples and taking them apart again.
     streams: list[soxr.ResampleStream] = []
     level: Array = None

@@ -1,5 +1,6 @@
 """The whole product in one command, on generated audio."""
 
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,7 @@ from typer import Argument
 from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.cli import learn, use
 from soundscene.cli import options as shared
-from soundscene.errors import OutputError
-from soundscene.files import make_folder, write_text
+from soundscene.overwriting import Output
 
 LOCATIONS, TAKES = 6, 3
 _NEXT_STEPS = """
@@ -32,14 +32,14 @@ def demo(
     settings: shared.Settings = None,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Generate scenes, then train, evaluate and classify. Start here.
 
     Example: soundscene demo
     """
-    from soundscene.audio.encode import write_audio
-    from soundscene.data.synthetic import RATE, SCENES, scene, write_scenes
+    from soundscene.data.synthetic import SCENES, write_scenes
     from soundscene.systems import configure
     from soundscene.training.system import Run
 
@@ -47,23 +47,36 @@ def demo(
     scenes, new, model, report = (
         folder / n for n in ("scenes", "new", "model.onnx", "report.html")
     )
-    marker = folder / ".soundscene-demo"
-    if not marker.exists() and any(path.exists() for path in (scenes, new, model, report)):
-        raise OutputError(f'"{folder}" has files that the demo would replace. Name a new folder.')
-    make_folder(new)
-    write_text(marker, "")
+    takes = {new / f"{name}.wav": (name, LOCATIONS, 0) for name in SCENES}
+    for name, location, take in product(SCENES, range(LOCATIONS), range(TAKES)):
+        takes[scenes / name / f"location{location + 1}/take{take + 1}.wav"] = name, location, take
+    examples = {
+        Output(path, "generated recording", overwrite): each for path, each in takes.items()
+    }
+    for output in (
+        Output(model, "model", overwrite),
+        Output(report, "report", overwrite),
+        *examples,
+    ):
+        output.refuse_if_taken()
 
     print(
         f"Generating {len(SCENES)} scenes, each at {LOCATIONS} locations, in {scenes}", flush=True
     )
-    write_scenes(scenes, LOCATIONS, TAKES)
-    for name in SCENES:
-        write_audio(new / f"{name}.wav", scene(name, location=LOCATIONS), RATE)
+    write_scenes(examples)
     chosen = [] if system == DEFAULT_SYSTEM else ["--system", system]
     _announce("train", scenes, "-o", model, *chosen)
-    learn.train(scenes, model, system, settings, seed=seed, device=device)
+    learn.train([scenes], model, system, settings, seed=seed, device=device, overwrite=overwrite)
     _announce("evaluate", scenes, "--report", report, *chosen)
-    learn.evaluate(scenes, [system], report=report, settings=settings, seed=seed, device=device)
+    learn.evaluate(
+        [scenes],
+        [system],
+        report=report,
+        settings=settings,
+        seed=seed,
+        device=device,
+        overwrite=overwrite,
+    )
     _announce("classify", model, new)
     use.classify(model, [new])
     print(_NEXT_STEPS.format(report=report))

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from soundscene.choices import DEFAULT_SYSTEM, FOLDS
 from soundscene.cli import options as shared
+from soundscene.overwriting import Output, check_outputs
 from soundscene.progress import log
 
 
@@ -46,6 +47,7 @@ def train(
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
     scheduler: shared.Scheduler = None,
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Train a model on labelled recordings.
@@ -55,7 +57,7 @@ def train(
     from soundscene import api
     from soundscene.outputs.descriptions import write_outlook
 
-    shared.check_output(output, [data])
+    check_outputs([shared.output_at(output, "model", overwrite)], data)
     model = api.train(
         data,
         system,
@@ -65,7 +67,7 @@ def train(
         scheduler=scheduler,
         **shared.parse_settings(settings),
     )
-    model.save(output)
+    model.save(output, overwrite=overwrite)
     log.info('Saved "%s" (%.1f MB).', output, len(model.content) / 1e6)
     write_outlook(sys.stdout, model)
     shared.finish(model.problems)
@@ -87,11 +89,15 @@ def evaluate(
     save_predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each tested clip's prediction.")
     ] = None,
-    folds: Annotated[int, Option(min=2, metavar="N", help="If the data has no folds.")] = FOLDS,
+    folds: Annotated[
+        int | None,
+        Option(min=2, metavar="N", help="If the data has no folds.", show_default=str(FOLDS)),
+    ] = None,
     settings: shared.Settings = None,
     group_by: shared.GroupBy = "auto",
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Score systems, models or predictions on recordings that they have not heard.
@@ -101,18 +107,24 @@ def evaluate(
     Example: soundscene evaluate recordings/ --report report.html
     """
     from soundscene import api
-    from soundscene.outputs.predictions import BY_SUFFIX, save_outcomes
+    from soundscene.outputs.predictions import BY_SUFFIX, path_for_each, save_outcome
     from soundscene.outputs.scores import write_comparison
     from soundscene.outputs.text import choose_format
 
-    for output in (report, save_predictions):
-        shared.check_output(output, [data, *(models or []), *(predictions or [])])
+    systems, models, predictions = systems or [], models or [], predictions or []
     form = choose_format(None, save_predictions, BY_SUFFIX, "csv")
+    names = api.result_names(systems, models, predictions)
+    tables = [
+        Output(path, "table of predictions", overwrite)
+        for path in (path_for_each(save_predictions, names) if save_predictions else [])
+    ]
+    page = shared.output_at(report, "report", overwrite)
+    check_outputs([page, *tables], [*data, *models, *predictions])
     comparison = api.compare(
         data,
-        systems or [],
-        models=models or [],
-        predictions=predictions or [],
+        systems,
+        models=models,
+        predictions=predictions,
         folds=folds,
         seed=seed,
         device=device,
@@ -123,12 +135,12 @@ def evaluate(
         print(json.dumps(comparison.to_dict(), indent=2))
     else:
         write_comparison(sys.stdout, comparison)
-    if save_predictions:
-        save_outcomes(save_predictions, form, [result.outcome for result in comparison.results])
-    if report:
+    for table, result in zip(tables, comparison.results, strict=False):
+        save_outcome(table, form, result.outcome)
+    if page:
         from soundscene.outputs.report import write_report
 
-        write_report(report, comparison)
+        write_report(page, comparison)
     shared.finish([problem for result in comparison.results for problem in result.problems])
 
 

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable, Sized
+from collections.abc import Sized
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,9 @@ from typer import Argument, Option
 from soundscene.audio.find import EXTENSIONS
 from soundscene.choices import PredictionFormat
 from soundscene.errors import UsageError
-from soundscene.files import check_writable
+from soundscene.files import is_stream
+from soundscene.overwriting import Output
+from soundscene.overwriting.signatures import Kind
 from soundscene.parallel.threads import limit_threads
 
 
@@ -25,15 +27,12 @@ def _limit(count: int | None) -> None:
 Threads = Annotated[
     int | None, Option(min=1, metavar="N", callback=_limit, help="Use at most this many cores.")
 ]
-Data = Annotated[
-    Path,
-    Argument(
-        metavar="DATA", help="A folder with a subfolder for each label, a manifest, or a dataset."
-    ),
-]
+_DATA_HELP = "A folder with a subfolder for each label, a manifest, or a dataset."
+Data = Annotated[list[Path], Argument(metavar="DATA...", help=_DATA_HELP)]
+OneData = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, from train.")]
 Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
-Output = Annotated[
+OutputPath = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here. The extension sets the format."),
 ]
@@ -52,6 +51,9 @@ GroupBy = Annotated[
     str,
     Option(metavar="HOW", help="What no split may divide: auto, file, folder, none or a column."),
 ]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace even files that you made or changed.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Unknown = Annotated[bool, Option(help="Answer (unknown) for sounds unlike the training data.")]
 Hop = Annotated[
@@ -60,6 +62,11 @@ Hop = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Share the files out on this Dask cluster.")
 ]
+
+_SUFFIXES: dict[Kind, tuple[str, ...]] = {
+    "plot": (".png", ".svg", ".pdf"),
+    "report": (".html", ".htm"),
+}
 
 # The calls take these beside the settings, so a setting must not be mistaken for one.
 _NOT_SETTINGS = frozenset(
@@ -79,15 +86,16 @@ def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     return values
 
 
-def check_output(output: Path | None, inputs: Iterable[Path]) -> None:
-    """Fail before the long work if `output` cannot be written, or would replace an input."""
-    if output is None:
-        return
-    if output.suffix.lower() in EXTENSIONS:
-        raise UsageError(f'"{output}" is a name for a recording. Choose another for the output.')
-    check_writable(output)
-    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise UsageError(f'"{output}" is also an input, and would be lost. Choose another name.')
+def output_at(path: Path | None, kind: Kind, overwrite: bool) -> Output | None:
+    """What an option names, if it was given. The name must suit the kind."""
+    if path is None:
+        return None
+    if path.suffix.lower() in EXTENSIONS:
+        raise UsageError(f'"{path}" is a name for a recording. Choose another for the {kind}.')
+    suffixes = _SUFFIXES.get(kind)
+    if suffixes and path.suffix.lower() not in suffixes and not is_stream(path):
+        raise UsageError(f'the {kind} "{path}" must end in {" or ".join(suffixes)}.')
+    return Output(path, kind, overwrite)
 
 
 def command_line(*words: object) -> str:

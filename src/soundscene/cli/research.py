@@ -7,12 +7,14 @@ from typer import Argument, Option
 
 from soundscene.choices import Rule, Weighting
 from soundscene.cli import options as shared
+from soundscene.overwriting import check_outputs
 from soundscene.progress import log
 
 
 def download(
     name: Annotated[str, Argument(metavar="NAME", help="Such as tut2017, tut2018 or esc50.")],
     folder: Annotated[Path | None, Argument(metavar="[DIR]", show_default="NAME")] = None,
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Fetch and unpack a public dataset. An interrupted download resumes.
@@ -22,14 +24,14 @@ def download(
     from soundscene.data import downloads
 
     folder = folder or Path(name)
-    downloads.download(downloads.offer_named(name), folder)
+    downloads.download(downloads.offer_named(name), folder, overwrite=overwrite)
     command = ["classify", "MODEL"] if name.endswith("eval") else ["evaluate"]
     log.info("Done. Next: %s", shared.command_line(*command, folder))
 
 
 def reproduce(
     paper: Annotated[Literal["xu2017", "hao2018"], Argument(help="Whose experiments to run.")],
-    data: shared.Data,
+    data: shared.OneData,
     folder: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", show_default="PAPER-results")
     ] = None,
@@ -40,6 +42,7 @@ def reproduce(
     settings: shared.Settings = None,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Run a paper's experiments, and write its tables, figures and submissions.
@@ -58,6 +61,7 @@ def reproduce(
         seed=seed,
         device=device,
         estimate_only=estimate,
+        overwrite=overwrite,
     )
     if write_up:
         print(write_up.markdown(), end="")
@@ -70,7 +74,7 @@ def fuse(
         list[Path], Argument(metavar="PREDICTIONS...", help="One file for each system.")
     ],
     rule: Annotated[Rule, Option(help="How to fuse them.")] = "mean",
-    output: shared.Output = None,
+    output: shared.OutputPath = None,
     form: shared.Format = None,
     validation: Annotated[
         list[Path] | None,
@@ -80,6 +84,7 @@ def fuse(
         Path | None, Option(metavar="DATA", help="For weighted: those clips' labels.")
     ] = None,
     weight: Annotated[Weighting, Option(help="For weighted: what weighs a vote.")] = "f1",
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Combine several systems' predictions.
@@ -90,8 +95,9 @@ def fuse(
     from soundscene.outputs.predictions import BY_SUFFIX, write_predictions
     from soundscene.outputs.text import choose_format, opened
 
-    shared.check_output(output, [*predictions, *(validation or []), *([truth] if truth else [])])
+    table = shared.output_at(output, "table of predictions", overwrite)
     form = choose_format(form, output, BY_SUFFIX, "csv")
+    check_outputs([table], [*predictions, *(validation or []), *([truth] if truth else [])])
     labels, rows = fuse_files(predictions, rule, validation or [], truth, weight)
-    with opened(output) as stream:
+    with opened(table) as stream:
         write_predictions(stream, form, labels, rows)

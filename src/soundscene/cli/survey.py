@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from soundscene.choices import EXCERPTS, By, SurveyFormat
 from soundscene.cli import options as shared
-from soundscene.errors import counted
+from soundscene.errors import UsageError, counted
+from soundscene.overwriting import check_outputs
 
 
 def sample(
@@ -31,14 +32,12 @@ def sample(
 
     Example: soundscene sample card/ -o examples/
     """
-    from soundscene.model.classifier import load
     from soundscene.survey import sampling
 
-    model = load(model_file) if model_file else None
-    result = sampling.sample(audio, folder, count, model=model, seconds=seconds, seed=seed)
+    result = sampling.sample(audio, folder, count, model=model_file, seconds=seconds, seed=seed)
     folders = counted(len({path.parent for path in result.excerpts}), "folder")
     print(f'Wrote {counted(len(result.excerpts), "excerpt")} into {folders} of "{folder}".')
-    if model:
+    if model_file:
         print(f'Their names start with "round{result.round}". Listen, and move the wrong guesses.')
     else:
         print("Listen, rename each folder after its scene, and move or delete the strays.")
@@ -56,11 +55,18 @@ def summary(
     ] = None,
     clock: Annotated[
         str | None,
-        Option(metavar="ZONE", help="Of recorders that state none.", show_default="UTC"),
+        Option(
+            metavar="ZONE", help="Of recorders that state none.", show_default="left as they are"
+        ),
     ] = None,
-    output: shared.Output = None,
+    sites: Annotated[
+        list[str] | None,
+        Option("--site", metavar="RECORDER=NAME", help="Name a recorder, or a folder or timeline."),
+    ] = None,
+    output: shared.OutputPath = None,
     form: Annotated[SurveyFormat | None, Option("--format", help="Of the output.")] = None,
     plot: shared.Plot = None,
+    overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
     """Give each scene's share of each hour or day, for each recorder.
@@ -71,16 +77,26 @@ def summary(
     from soundscene.outputs.text import choose_format, opened
     from soundscene.survey.summary import summarise
 
-    shared.check_output(output, timelines)
+    table = shared.output_at(output, "summary", overwrite)
+    picture = shared.output_at(plot, "plot", overwrite)
     form = choose_format(form, output, BY_SUFFIX, "table")
-    if plot:
-        from soundscene.outputs.figures import check_plot
+    check_outputs([table, picture], timelines)
+    survey = summarise(timelines, timezone, clock, _parse_sites(sites or []))
+    with opened(table) as stream:
+        write_survey(stream, form, survey, by)
+    if picture:
         from soundscene.outputs.survey_plot import plot_survey
 
-        check_plot(plot)
-    survey = summarise(timelines, timezone, clock)
-    with opened(output) as stream:
-        write_survey(stream, form, survey, by)
-    if plot:
-        plot_survey(plot, survey)
+        plot_survey(picture, survey)
     shared.finish(survey.problems)
+
+
+def _parse_sites(pairs: list[str]) -> dict[str, str]:
+    sites: dict[str, str] = {}
+    for pair in pairs:
+        recorder, _, name = (part.strip() for part in pair.partition("="))
+        if not (recorder and name):
+            raise UsageError(f'--site takes RECORDER=NAME, as in S4A03895=pond, not "{pair}".')
+        if sites.setdefault(recorder, name) != name:
+            raise UsageError(f'--site names "{recorder}" both "{sites[recorder]}" and "{name}".')
+    return sites

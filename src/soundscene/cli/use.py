@@ -2,23 +2,23 @@
 
 import json
 import sys
-from itertools import islice
 from typing import Annotated
 
 from typer import Option
 
 from soundscene.choices import SWITCH_PENALTY, TimelineFormat
 from soundscene.cli import options as shared
-from soundscene.errors import require_extra
-from soundscene.progress import log
+from soundscene.overwriting import check_outputs
+from soundscene.overwriting.signatures import Kind
 
 
 def classify(
     model_file: shared.ModelFile,
     audio: shared.Audio,
-    output: shared.Output = None,
+    output: shared.OutputPath = None,
     form: shared.Format = None,
     unknown: shared.Unknown = True,
+    overwrite: shared.Overwrite = False,
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -32,12 +32,13 @@ def classify(
     from soundscene.outputs.predictions import BY_SUFFIX, write_predictions
     from soundscene.outputs.text import choose_format, opened
 
-    shared.check_output(output, [model_file, *audio])
+    table = shared.output_at(output, "table of predictions", overwrite)
     form = choose_format(form, output, BY_SUFFIX, "table")
     model, files = load(model_file), find_recordings(audio)
+    check_outputs([table], [model_file, *audio])
     with classify_files(model, files, unknown=unknown, output=output, scheduler=scheduler) as rows:
         if rows:
-            with opened(output) as stream:
+            with opened(table) as stream:
                 write_predictions(stream, form, model.labels, rows)
     shared.finish(rows.problems)
 
@@ -45,7 +46,7 @@ def classify(
 def timeline(
     model_file: shared.ModelFile,
     audio: shared.Audio,
-    output: shared.Output = None,
+    output: shared.OutputPath = None,
     form: Annotated[
         TimelineFormat | None,
         Option("--format", help="For audacity and raven of several recordings, -o is a folder."),
@@ -59,9 +60,7 @@ def timeline(
         float, Option(metavar="N", help="A higher one gives fewer changes of label.")
     ] = SWITCH_PENALTY,
     unknown: shared.Unknown = True,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace label files that lie beside their recordings.")
-    ] = False,
+    overwrite: shared.Overwrite = False,
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -69,34 +68,43 @@ def timeline(
 
     Example: soundscene timeline scenes.onnx card/ -o timeline.csv
     """
+    from soundscene.audio.excerpts import without_excerpts
     from soundscene.audio.find import find_recordings
     from soundscene.model.archive import timeline_files
     from soundscene.model.classifier import load
     from soundscene.model.timeline import Smoothing
-    from soundscene.outputs.destinations import Destination
+    from soundscene.outputs.destinations import (
+        TRACK_SUFFIXES,
+        LabelFolder,
+        OneStream,
+        is_label_folder,
+    )
     from soundscene.outputs.text import choose_format
     from soundscene.outputs.timelines import BY_SUFFIX
 
     smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
-    model, files = load(model_file), find_recordings(audio)
-    destination = Destination(output, choose_format(form, output, BY_SUFFIX, "table"), files)
-    if not destination.is_folder:
-        shared.check_output(output, [model_file, *audio])
-    if plot:
-        from soundscene.outputs.figures import check_plot
-        from soundscene.outputs.timeline_plot import MOST_RECORDINGS, plot_timelines
-
-        check_plot(plot)
-        if len(files) > MOST_RECORDINGS:
-            log.warning(
-                "The plot shows the first %d recordings. See summary --plot.", MOST_RECORDINGS
-            )
-    with timeline_files(model, files, smoothing, output=output, scheduler=scheduler) as timelines:
+    picture = shared.output_at(plot, "plot", overwrite)
+    form = choose_format(form, output, BY_SUFFIX, "table")
+    model, files = load(model_file), without_excerpts(find_recordings(audio))
+    smoothing.hop_samples(model.window)
+    destination: LabelFolder | OneStream
+    if output and is_label_folder(output, form):
+        check_outputs([picture], [model_file, *audio])
+        destination = LabelFolder(output, form, files, overwrite=overwrite)
+    else:
+        kind: Kind = "label file" if form in TRACK_SUFFIXES else "timeline"
+        destination = OneStream(shared.output_at(output, kind, overwrite), form, files)
+        check_outputs([destination.output, picture], [model_file, *audio])
+    with timeline_files(
+        model, destination.files, smoothing, output=output, scheduler=scheduler
+    ) as timelines:
         if timelines:
-            destination.write(timelines, model.sample_rate / 2, overwrite=overwrite)
-            if plot:
-                plot_timelines(plot, list(islice(timelines, MOST_RECORDINGS)), model.labels)
-    shared.finish(timelines.problems)
+            destination.write(timelines, model.sample_rate / 2)
+            if picture:
+                from soundscene.outputs.timeline_plot import plot_timelines
+
+                plot_timelines(picture, timelines, model.labels)
+    shared.finish([*destination.problems, *timelines.problems])
 
 
 def listen(
@@ -129,31 +137,3 @@ def listen(
         else:
             for moment in moments:
                 print(json.dumps(moment.as_record()), flush=True)
-
-
-def serve(
-    model_file: shared.ModelFile,
-    host: Annotated[str, Option(metavar="H", help="Any but loopback needs a token.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
-    token: Annotated[
-        str | None,
-        Option(envvar="SOUNDSCENE_TOKEN", metavar="SECRET", help="Made up if one is needed."),
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A proxy's name, to accept on loopback.")
-    ] = None,
-    max_megabytes: Annotated[int, Option(min=1, metavar="N", help="Of an upload.")] = 2048,
-    max_hours: Annotated[float, Option(min=0, metavar="N", help="Of an upload's audio.")] = 6,
-    max_requests: Annotated[int, Option(min=1, metavar="N", help="Uploads at once.")] = 32,
-    threads: shared.Threads = None,
-) -> None:
-    """Serve a web page and an HTTP API for a model.
-
-    Example: soundscene serve scenes.onnx
-    """
-    require_extra("serve", "serve")
-    from soundscene import server
-    from soundscene.model.classifier import load
-
-    limits = server.Limits(max_megabytes << 20, max_hours * 3600, max_requests)
-    server.serve(load(model_file), host, port, token, allow_host or [], limits)

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,13 +13,25 @@ from soundscene.arrays import Ints
 from soundscene.audio.decode import warn_of_damage
 from soundscene.data.clips import Clip, Dataset
 from soundscene.data.facts import Facts, inspect_all
-from soundscene.data.groups import find_groups, same_audio
+from soundscene.data.groups import Grouping, check_group_by, find_groups, same_audio
 from soundscene.errors import DataError, counted, some_of
 from soundscene.files import digest
+from soundscene.parallel.failures import Failure
 from soundscene.progress import log
 
 MOST_LABELS = 1000
 MOST_PROBLEMS_SHOWN = 20
+
+
+R = TypeVar("R")
+
+
+class ClipsFailedError(DataError):
+    """Clips that could be read once failed later. `reasons` has their indices in the corpus."""
+
+    def __init__(self, reasons: Mapping[int, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,10 +41,18 @@ class Corpus:
     dataset: Dataset
     clips: tuple[Clip, ...]
     facts: tuple[Facts, ...]
-    groups: Ints
     copies: Ints
-    grouping: str
+    group_by: str
     unreadable: tuple[tuple[Clip, str], ...] = ()
+
+    @cached_property
+    def grouping(self) -> Grouping:
+        """Found among these clips alone, so a subset is grouped as if the others did not exist."""
+        return find_groups(self.clips, self.facts, self.copies, self.group_by)
+
+    @property
+    def groups(self) -> Ints:
+        return self.grouping.groups
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -58,7 +79,6 @@ class Corpus:
             self,
             clips=tuple(self.clips[index] for index in chosen),
             facts=tuple(self.facts[index] for index in chosen) if self.facts else (),
-            groups=self.groups[chosen],
             copies=self.copies[chosen],
         )
 
@@ -66,36 +86,24 @@ class Corpus:
 def as_listed(dataset: Dataset, group_by: str = "auto") -> Corpus:
     """For scoring predictions, which needs no audio."""
     copies = np.arange(len(dataset.clips))
-    groups, grouping = find_groups(dataset.clips, None, copies, group_by)
-    return Corpus(
-        dataset=dataset,
-        clips=dataset.clips,
-        facts=(),
-        groups=groups,
-        copies=copies,
-        grouping=grouping,
-    )
+    return Corpus(dataset=dataset, clips=dataset.clips, facts=(), copies=copies, group_by=group_by)
 
 
 def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
     """Read every clip once. Unreadable ones are set aside with their reasons."""
-    # A wrong --group-by should fail now, not after all the audio is read.
-    as_listed(dataset, group_by)
+    check_group_by(dataset.clips, group_by)
     read = list(zip(dataset.clips, inspect_all(dataset.clips), strict=True))
-    unreadable = tuple((clip, result) for clip, result in read if isinstance(result, str))
+    unreadable = tuple((clip, each.reason) for clip, each in read if isinstance(each, Failure))
     clips = tuple(clip for clip, result in read if isinstance(result, Facts))
     facts = tuple(result for _, result in read if isinstance(result, Facts))
     if not clips:
         raise DataError(f'no clip of "{dataset.source}" can be read. The first: {unreadable[0][1]}')
-    copies = same_audio(clips, facts)
-    groups, grouping = find_groups(clips, facts, copies, group_by)
     return Corpus(
         dataset=dataset,
         clips=clips,
         facts=facts,
-        groups=groups,
-        copies=copies,
-        grouping=grouping,
+        copies=same_audio(clips, facts),
+        group_by=group_by,
         unreadable=unreadable,
     )
 
@@ -147,3 +155,17 @@ def read_usable(dataset: Dataset, group_by: str = "auto", *, for_training: bool 
     if for_training or not usable.clips:
         _check_labels(usable.clips, f'the usable audio of "{dataset.source}"')
     return usable
+
+
+def despite_failures(work: Callable[[Corpus], R], corpus: Corpus) -> R:
+    """Do the work, and if some clips fail in the course of it, do it again without them."""
+    try:
+        return work(corpus)
+    except ClipsFailedError as error:
+        rest = corpus.subset([i for i in range(len(corpus.clips)) if i not in error.reasons])
+        if len(rest.labels) < min(len(corpus.labels), 2):
+            raise
+        failed = [(corpus.clips[index], reason) for index, reason in error.reasons.items()]
+    for _, reason in failed:
+        log.error("%s", reason)
+    return despite_failures(work, replace(rest, unreadable=(*corpus.unreadable, *failed)))

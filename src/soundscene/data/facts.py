@@ -16,6 +16,7 @@ from soundscene.audio.windows import SILENT_RANGE
 from soundscene.data.clips import Clip
 from soundscene.data.duplicates import FINGERPRINT_SECONDS, fingerprint
 from soundscene.errors import AudioError
+from soundscene.parallel.failures import Failure, attempt
 from soundscene.parallel.processes import WorkerDied, are_worth_starting, map_processes
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
@@ -42,24 +43,28 @@ class Facts:
     fingerprint: Ints
 
 
-def inspect_all(clips: Sequence[Clip]) -> list[Facts | str]:
+def inspect_all(clips: Sequence[Clip]) -> list[Facts | Failure]:
     if not are_worth_starting(len(clips)):
         return list(track(map_threads(_inspect, clips), "Reading clips", len(clips)))
-    results: list[Facts | str] = [""] * len(clips)
+    results: list[Facts | Failure] = [Failure("")] * len(clips)
     finishing = map_processes(lambda job: _inspect(job[1]), list(enumerate(clips)))
     for (index, clip), result in track(finishing, "Reading clips", len(clips)):
-        results[index] = result.reason(clip.name) if isinstance(result, WorkerDied) else result
+        results[index] = (
+            Failure(result.reason(clip.name)) if isinstance(result, WorkerDied) else result
+        )
     return results
 
 
-def _inspect(clip: Clip) -> Facts | str:
-    """The clip's facts, or the reason why it cannot be read."""
-    try:
+def _inspect(clip: Clip) -> Facts | Failure:
+    def read() -> Facts:
         if not clip.path.exists():
             raise AudioError(f'"{clip.name}" does not exist. {_suggestion(clip)}')
         return _read(clip)
-    except (AudioError, OSError) as error:
-        return f"{clip.origin}: {error}" if clip.origin else str(error)
+
+    result = attempt(clip.name, read)
+    if isinstance(result, Failure) and clip.origin:
+        return Failure(f"{clip.origin}: {result.reason}")
+    return result
 
 
 def _read(clip: Clip) -> Facts:

@@ -1,16 +1,16 @@
 """Which clips belong to one take, and so must stay on one side of every split."""
 
 import re
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
-from itertools import pairwise
+from dataclasses import dataclass
+from datetime import UTC
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from soundscene.arrays import Ints
-from soundscene.audio.clock import read_clock
+from soundscene.audio.recording import Recording
+from soundscene.data.blocks import Interval, blocks, by_recorder, neighbours
 from soundscene.data.clips import Clip, clean_label
 from soundscene.data.duplicates import similar_pairs
 from soundscene.data.facts import Facts
@@ -19,7 +19,6 @@ from soundscene.errors import UsageError, counted, did_you_mean
 
 Pair = tuple[int, int]
 
-SAME_TAKE_GAP = timedelta(minutes=30)
 _TAKE_IN_NAME = (
     DCASE_NAME,
     TUT_NAME,
@@ -38,22 +37,37 @@ def same_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> Ints:
     return _connect(len(clips), [*exact, *similar, *_overlaps(clips)])
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """A group number for each clip, and a sentence on how the groups were found.
+
+    Each row of `neighbours` is a clip, and a clip of another group that was recorded next to it.
+    """
+
+    groups: Ints
+    description: str
+    neighbours: Ints
+
+
 def find_groups(
-    clips: Sequence[Clip], facts: Sequence[Facts] | None, copies: Ints, group_by: str = "auto"
-) -> tuple[Ints, str]:
-    """A group number for each clip, and a sentence on how the groups were found."""
+    clips: Sequence[Clip], facts: Sequence[Facts], copies: Ints, group_by: str = "auto"
+) -> Grouping:
+    """`facts` is empty if the audio was not read."""
     signs: dict[str, Iterable[Pair]]
+    recorders = _recorder_times(clips, facts) if group_by == "auto" else []
     if group_by == "auto":
-        unsorted = [index for index, clip in enumerate(clips) if clip.group is None]
         signs = {
             "the group column": _sharing(clip.group for clip in clips),
             "parts of one file": _sharing(None if c.group else c.path for c in clips),
-            "the excerpts' sources": _sharing(
-                each.recording.origin and each.recording.origin.identity for each in facts or ()
-            ),
+            "the excerpts' sources": _same_source(facts),
             "file names": _sharing(None if c.group else _take_in_name(c) for c in clips),
             "subfolders": _sharing(None if c.group else _subfolder(c) for c in clips),
-            "recorder times": _close_in_time(clips, facts, unsorted),
+            "recorder times": (
+                (block[0].clip, each.clip)
+                for intervals in recorders
+                for block in blocks(intervals)
+                for each in block[1:]
+            ),
         }
     else:
         signs = {f"--group-by {group_by}": _sharing(_chosen_keys(clips, group_by))}
@@ -62,9 +76,33 @@ def find_groups(
     pairs = {sign: list(found) for sign, found in signs.items()}
     groups = _connect(len(clips), [pair for found in pairs.values() for pair in found])
     if used := [sign for sign, found in pairs.items() if found]:
-        return groups, f"{counted(int(groups.max()) + 1, 'group')}, from {' and '.join(used)}"
-    reason = "--group-by none" if group_by == "none" else "no sign that any two are one take"
-    return groups, f"each clip is its own group ({reason})"
+        description = f"{counted(int(groups.max()) + 1, 'group')}, from {' and '.join(used)}"
+    else:
+        reason = "--group-by none" if group_by == "none" else "no sign that any two are one take"
+        description = f"each clip is its own group ({reason})"
+    numbers = groups.tolist()
+    parted = [(a, b) for own in recorders for a, b in neighbours(own) if numbers[a] != numbers[b]]
+    return Grouping(groups, description, np.array(parted, int).reshape(-1, 2))
+
+
+def _same_source(facts: Sequence[Facts]) -> Iterator[Pair]:
+    """Excerpts of one recording, and that recording itself if it is among the clips."""
+    recordings = [each.recording for each in facts]
+    names = {each.origin.identity.rpartition(" ")[0] for each in recordings if each.origin}
+
+    def source(recording: Recording) -> str | None:
+        if recording.origin:
+            return recording.origin.identity
+        # An identity starts with the file's name, and takes decoding to find.
+        return recording.identity if recording.path.name in names else None
+
+    return _sharing(map(source, recordings))
+
+
+def check_group_by(clips: Sequence[Clip], group_by: str) -> None:
+    """Refuse a wrong column now, and not after all the audio is read."""
+    if group_by != "auto":
+        _chosen_keys(clips, group_by)
 
 
 def _chosen_keys(clips: Sequence[Clip], group_by: str) -> list[Hashable]:
@@ -128,19 +166,14 @@ def _subfolder(clip: Clip) -> Hashable:
     return None
 
 
-def _close_in_time(
-    clips: Sequence[Clip], facts: Sequence[Facts] | None, indices: Iterable[int]
-) -> Iterator[Pair]:
-    days: dict[Hashable, list[tuple[datetime, datetime, int]]] = defaultdict(list)
-    for index in indices:
-        clip = clips[index]
-        clock = facts[index].recording.clock if facts else read_clock(clip.path)
-        if clock.start:
-            start = clock.start.replace(tzinfo=None) + timedelta(seconds=clip.start)
-            end = start + timedelta(seconds=facts[index].seconds if facts else 0)
-            # A recorder without a name is known only by its folder below the label.
-            days[clock.recorder or _subfolder(clip), clock.start.date()].append((start, end, index))
-    for takes in days.values():
-        for (_, end, earlier), (start, _, later) in pairwise(sorted(takes)):
-            if start - end <= SAME_TAKE_GAP:
-                yield earlier, later
+def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[Interval]]:
+    """For each recorder, when its clips were made. Those that the user has grouped are left out."""
+    found = []
+    for index, clip in enumerate(clips):
+        recording = facts[index].recording if facts else Recording.named(clip.path)
+        if clip.group is None and (time := recording.time_at(clip.start)):
+            start = time.replace(tzinfo=UTC).timestamp()
+            interval = Interval(start, start + (facts[index].seconds if facts else 0), index)
+            # Here folders are labels, so they tell a recorder without a name only below those.
+            found.append((recording.clock.recorder or _subfolder(clip), interval))
+    return by_recorder(found)

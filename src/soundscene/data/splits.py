@@ -1,7 +1,6 @@
 """Splits of clips into training and testing that keep every group whole."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from soundscene.arrays import Flags, Ints
 from soundscene.choices import FOLDS
 from soundscene.data.corpus import Corpus
 from soundscene.errors import DataError, counted, some_of
+from soundscene.parallel.state import ignoring_warnings
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def grouped_splits(targets: Ints, groups: Ints, folds: int, seed: int) -> list[S
     if folds < 2:
         return []
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed % 2**32)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with ignoring_warnings(UserWarning):
         tests = [free[test] for _, test in splitter.split(free, targets[free], groups[free])]
     splits: list[Split] = []
     for test in tests:
@@ -84,6 +84,14 @@ def given_splits(corpus: Corpus) -> list[Split]:
     return splits
 
 
+def without_neighbours(split: Split, corpus: Corpus) -> Split:
+    """Leave out of training what was recorded next to a test clip, unless a label needs it."""
+    near, other = corpus.grouping.neighbours.T
+    is_near = np.isin(split.train, near[np.isin(other, split.test)])
+    targets = corpus.targets[split.train]
+    return replace(split, train=split.train[~is_near | ~np.isin(targets, targets[~is_near])])
+
+
 def leaking(split: Split, identities: Ints) -> Flags:
     """Which training clips share their group or their audio with a test clip."""
     return np.isin(identities[split.train], identities[split.test])
@@ -112,13 +120,15 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protoc
         description = f"{counted(len(splits), 'stratified fold')} of whole groups"
 
     splits = [split for split in splits if len(split.test)]
+    if not corpus.dataset.public_name:
+        splits = [without_neighbours(split, corpus) for split in splits]
     tested = {int(target) for split in splits for target in corpus.targets[split.test]}
     untested = [label for number, label in enumerate(corpus.labels) if number not in tested]
     if len(tested) < 2:
         raise DataError(
             f'"{corpus.dataset.source}" is enough to train on, but not to score: '
             f"{some_of(untested)} cannot be tested on a group or fold that training has not heard "
-            f"({corpus.grouping}). "
+            f"({corpus.grouping.description}). "
             "Add a second, separate recording of each label, or if these are separate takes, "
             "say so with --group-by file."
         )

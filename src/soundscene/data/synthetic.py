@@ -1,13 +1,13 @@
 """Generated stereo scenes, for the demo and for tests. Every scene borrows from the others."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.encode import write_audio
+from soundscene.audio.encode import encode
 from soundscene.files import make_folder
+from soundscene.overwriting import Output
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
 
@@ -115,16 +115,15 @@ def scene(name: str, location: int, take: int = 0, seconds: float = 5.0) -> Floa
     return loud
 
 
-def write_scenes(folder: Path, locations: int, takes: int, seconds: float = 5.0) -> None:
-    """DATA as `scene/location/take.wav`."""
+def write_scenes(takes: Mapping[Output, tuple[str, int, int]]) -> None:
+    """Write each output as WAV, from its scene's name, location and take."""
 
-    def write(job: tuple[str, int, int]) -> None:
-        name, location, take = job
-        place = make_folder(folder / name / f"location{location + 1}")
-        write_audio(place / f"take{take + 1}.wav", scene(name, location, take, seconds), RATE)
+    def write(output: Output) -> None:
+        make_folder(output.path.parent)
+        with output.replacing() as draft, draft.open("wb") as file:
+            encode(file, [scene(*takes[output])], RATE, "wav")
 
-    jobs = [(name, at, take) for name in SCENES for at in range(locations) for take in range(takes)]
-    for _ in track(map_threads(write, jobs), "Generating scenes", len(jobs)):
+    for _ in track(map_threads(write, takes), "Generating scenes", len(takes)):
         pass
 
 

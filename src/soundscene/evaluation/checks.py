@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.choices import FOLDS
-from soundscene.data.corpus import Corpus, similar_labels
+from soundscene.data.corpus import Corpus, despite_failures, similar_labels
 from soundscene.data.facts import Facts
 from soundscene.data.splits import (
     Protocol,
@@ -19,7 +19,7 @@ from soundscene.data.splits import (
 from soundscene.errors import counted, some_of
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.systems.texture import Texture
-from soundscene.training.preparation import prepare
+from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
 
 CLIPPED_SHARE = 0.01
@@ -37,9 +37,11 @@ class Finding:
     files: tuple[str, ...] = ()
 
 
-def find_faults(corpus: Corpus, seed: int = 0) -> list[Finding]:
+def find_faults(corpus: Corpus, run: Run) -> list[Finding]:
     checks = (_files, _duplicates, _groups_across_folds, _label_names, _rare_labels, _giveaways)
-    return [*(each for check in checks for each in check(corpus)), *_mislabelled(corpus, seed)]
+    findings = [each for check in checks for each in check(corpus)]
+    sounding = corpus.subset([i for i, facts in enumerate(corpus.facts) if not facts.is_silent])
+    return findings + despite_failures(lambda usable: list(_mislabelled(usable, run)), sounding)
 
 
 def _names(corpus: Corpus, indices: Iterable[int]) -> tuple[str, ...]:
@@ -163,16 +165,13 @@ def _giveaways(corpus: Corpus) -> Iterator[Finding]:
                 )
 
 
-def _mislabelled(everything: Corpus, seed: int) -> Iterator[Finding]:
-    corpus = everything.subset(
-        [i for i, facts in enumerate(everything.facts) if not facts.is_silent]
-    )
-    splits = grouped_splits(corpus.targets, corpus.groups, FOLDS, seed) if corpus.clips else []
+def _mislabelled(corpus: Corpus, run: Run) -> Iterator[Finding]:
+    splits = grouped_splits(corpus.targets, corpus.groups, FOLDS, run.seed) if corpus.clips else []
     if not splits:
         return
-    system, run = Texture(altered_copies=0), Run(seed=seed)
+    system = Texture(altered_copies=0)
     outcome = cross_validate(
-        system, prepare(system, corpus, run), Protocol(tuple(splits), "", ()), run
+        system, FeatureCache(system, corpus, run), Protocol(tuple(splits), "", ()), run
     )
     confidence = outcome.probabilities.max(axis=1)
     own = outcome.probabilities[np.arange(len(confidence)), outcome.truth]

@@ -1,6 +1,6 @@
 """Train and test a system on each split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,28 +9,36 @@ from soundscene.data.splits import Protocol, Split
 from soundscene.evaluation.outcome import Outcome
 from soundscene.progress import track
 from soundscene.training.calibration import HeldOut, tempered
-from soundscene.training.examples import Examples
-from soundscene.training.preparation import Prepared
-from soundscene.training.system import Fit, Run, System, predict
+from soundscene.training.preparation import FeatureCache, Prepared
+from soundscene.training.system import Fit, Run, Scores, System, predict
 
 
 def cross_validate(
     system: System,
-    prepared: Prepared,
+    features: FeatureCache,
     protocol: Protocol,
     run: Run,
-    on_fit: Callable[[Split, Examples, Fit], None] = lambda split, train, fit: None,
+    on_fit: Callable[[Split, Prepared, Fit], None] = lambda split, train, fit: None,
 ) -> Outcome:
-    """Each fold's classifier is the one that `train` would save from that fold's training clips."""
-    corpus, splits = prepared.examples.corpus, protocol.splits
+    """Each fold's classifier is the one that `train` would save from that fold's training clips.
+
+    So its window, band, labels and inner groups all come from those clips alone.
+    """
+    corpus, splits = features.corpus, protocol.splits
     folds, curves = [], []
+    for split in splits:
+        system.check_test_clips(corpus.subset(split.test))
     for split in track(splits, f"Cross-validating {system.name}", len(splits)):
+        training = corpus.subset(split.train)
+        prepared = features.for_training_on(training)
         train, test = prepared.examples.sides(split)
+        train = train.as_corpus(training)
         fit = system.fit(train, prepared.form, run)
         temperature = HeldOut(fit.rehearsals).temperature() if run.calibrate else 1.0
-        folds.append((split, test, predict(tempered(fit.classifier, temperature), test)))
+        scores = predict(tempered(fit.classifier, temperature), test)
+        folds.append((split, test, _over_all_labels(scores, training.labels, corpus.labels)))
         curves += [replace(curve, name=f"fold {split.name}, {curve.name}") for curve in fit.curves]
-        on_fit(split, train, fit)
+        on_fit(split, replace(prepared, examples=train), fit)
 
     voters = dict.fromkeys(name for _, _, scores in folds for name in scores.voters)
     return Outcome(
@@ -50,3 +58,10 @@ def cross_validate(
         curves=curves,
         notes=protocol.notes,
     )
+
+
+def _over_all_labels(scores: Scores, learnt: Sequence[str], labels: Sequence[str]) -> Scores:
+    """A label that a fold did not train on gets a probability of 0."""
+    placing = np.array(learnt)[:, None] == np.array(labels)
+    voters = {name: probabilities @ placing for name, probabilities in scores.voters.items()}
+    return replace(scores, probabilities=scores.probabilities @ placing, voters=voters)

@@ -20,7 +20,7 @@ def outlook(examples: Examples, held_out: HeldOut) -> dict[str, Any]:
     corpus, labels = examples.corpus, examples.corpus.labels
     groups = groups_per_label(corpus.targets, corpus.groups, len(labels))
     recalls: dict[int, float] = {}
-    summary: dict[str, Any] = {"grouping": corpus.grouping, "held_out": None}
+    summary: dict[str, Any] = {"grouping": corpus.grouping.description, "held_out": None}
     if held_out.is_enough:
         truth, predicted = held_out.truth, held_out.probabilities().argmax(axis=1)
         counts = metrics.confusion(truth, predicted, len(labels))

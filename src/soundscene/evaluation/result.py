@@ -139,7 +139,7 @@ def score(outcome: Outcome) -> Result:
         labels=outcome.labels,
         confusion=counts.tolist(),
         method=outcome.method,
-        grouping=outcome.corpus.grouping,
+        grouping=outcome.corpus.grouping.description,
         notes=outcome.notes,
         problems=(*outcome.corpus.problems, *outcome.problems),
         outcome=outcome,

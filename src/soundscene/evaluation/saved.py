@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from soundscene.data.clips import Clip
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus import ClipsFailedError, Corpus
 from soundscene.data.predictions import Predictions
 from soundscene.errors import DataError, counted, some_of
 from soundscene.evaluation.outcome import Outcome
 from soundscene.model.classifier import Model
+from soundscene.parallel.failures import Failure, attempt
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import log, track
 
@@ -48,8 +49,14 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
         with clip.open() as decoder:
             return list(single.classify_source(decoder).probabilities.values())
 
-    rows = map_threads(classify, [corpus.clips[index] for index in tested])
-    probabilities = np.array(list(track(rows, f"Testing {model.name}", len(tested))))
+    clips = [corpus.clips[index] for index in tested]
+    attempts = map_threads(lambda clip: attempt(clip.name, lambda: classify(clip)), clips)
+    rows = dict(
+        zip(tested.tolist(), track(attempts, f"Testing {model.name}", len(clips)), strict=True)
+    )
+    if reasons := {index: row.reason for index, row in rows.items() if isinstance(row, Failure)}:
+        raise ClipsFailedError(reasons)
+    probabilities = np.array(list(rows.values()))
     return Outcome(
         system=model.name,
         corpus=corpus,

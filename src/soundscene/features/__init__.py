@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from soundscene.arrays import Array, Floats
-from soundscene.audio.samples import as_samples, checked_rate, mix
+from soundscene.audio.mixing import mixed
+from soundscene.audio.samples import as_samples, checked_rate
+from soundscene.audio.sources import MemorySource
 from soundscene.errors import UsageError
 from soundscene.features.constant_q import ConstantQ
 from soundscene.features.mel_bands import Mel, compress, enhance
@@ -44,7 +46,7 @@ def cqt(
         most_bins=bins,
     )
     longest_kernel = 3 * bins_per_octave * sample_rate / lowest_hertz
-    return _apply(transform, samples, views, hop=hop, reach=int(longest_kernel) + 4096)
+    return _apply(transform, samples, transform.sample_rate, views, hop=hop, reach=int(longest_kernel) + 4096)
 
 
 def mel(
@@ -71,7 +73,7 @@ def mel(
         bands=bands,
         highest_hertz=highest_hertz,
     )
-    return _apply(transform, samples, views, hop=hop, reach=fft_size)
+    return _apply(transform, samples, transform.sample_rate, views, hop=hop, reach=fft_size)
 
 
 def _check_positive(**options: float) -> None:
@@ -83,6 +85,7 @@ def _check_positive(**options: float) -> None:
 def _apply(
     transform: Callable[[Array, Sequence[View] | None], list[Array]],
     samples: ArrayLike,
+    sample_rate: int,
     views: Sequence[View] | None,
     *,
     hop: int,
@@ -92,7 +95,9 @@ def _apply(
     if views is not None:
         if not views or any(view not in VIEWS for view in views):
             raise UsageError(f"views must be a list of {', '.join(VIEWS)}, not {views!r}.")
-        waveform = mix(waveform, 2)
+        # What cancels in the mid of two channels is in their side, if that is asked for.
+        if len(waveform) > 2 or (len(waveform) == 2 and "side" not in views):
+            waveform = np.concatenate(list(mixed(MemorySource(waveform, sample_rate), 2)), axis=1)
     margin, step = -(-reach // hop), -(-PIECE_SAMPLES // hop)
     pieces = []
     for first in range(0, -(-waveform.shape[1] // hop), step):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.samples import mix
+from soundscene.audio.mixing import mixed
 from soundscene.audio.sources import Source
 from soundscene.features.mel_bands import Mel, fft_size_for
 
@@ -38,8 +38,8 @@ def overview(source: Source, bands: int = 96) -> Overview:
     )
     sums, counts = np.zeros((MOST_COLUMNS, bands)), np.zeros(MOST_COLUMNS)
     held, offset, start, width = np.zeros(0, np.float32), 0, 0, size // 2
-    for block in source.blocks():
-        held = np.concatenate([held, mix(block, 1, source.positions)[0]])
+    for block in mixed(source, 1):
+        held = np.concatenate([held, block[0]])
         total = offset + len(held)
         # When the picture is full, neighbours merge, so memory does not grow with the length.
         while total > width * MOST_COLUMNS:

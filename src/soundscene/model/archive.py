@@ -10,12 +10,13 @@ from typing import Any, Generic, TypeVar
 from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
-from soundscene.errors import AudioError, counted
+from soundscene.errors import counted
 from soundscene.files import absolute, cache_folder, digest
 from soundscene.model.classifier import Model
 from soundscene.model.journal import Journal
 from soundscene.model.prediction import Prediction
 from soundscene.model.timeline import Segment, Smoothing
+from soundscene.parallel.failures import Failure, attempt
 from soundscene.parallel.threads import cores, map_threads
 from soundscene.progress import log, task
 from soundscene.version import __version__
@@ -38,22 +39,20 @@ class FileJob:
 
     def __call__(self, file: tuple[Path, str]) -> Entry:
         path, name = file
-        try:
-            with open_decoder(path, name=name) as decoder, self._followed(decoder) as source:
-                if self.smoothing is None:
-                    result: Any = vars(self.model.classify_source(source, unknown=self.unknown))
-                else:
-                    result = [
-                        vars(each) | {"start_time": each.start_time and each.start_time.isoformat()}
-                        for each in self.model.timeline_source(
-                            source, self.smoothing, Recording.of(absolute(path), decoder)
-                        )
-                    ]
-        except AudioError as error:
-            return {"problem": str(error)}
-        except OSError as error:
-            return {"problem": f'"{name}" cannot be read: {error.strerror}. Check the drive.'}
-        return {"result": result, "damage": decoder.damage}
+        entry = attempt(name, lambda: self._label(path, name))
+        return {"problem": entry.reason} if isinstance(entry, Failure) else entry
+
+    def _label(self, path: Path, name: str) -> Entry:
+        with open_decoder(path, name=name) as decoder, self._followed(decoder) as source:
+            if self.smoothing is None:
+                result: Any = vars(self.model.classify_source(source, unknown=self.unknown))
+                return {"result": result, "damage": decoder.damage}
+            recording = Recording.of(absolute(path), decoder)
+            result = [
+                vars(each) | {"start_time": each.start_time and each.start_time.isoformat()}
+                for each in self.model.timeline_source(source, self.smoothing, recording)
+            ]
+        return {"result": result, "damage": decoder.damage, "doubt": recording.clock.doubt}
 
     @contextmanager
     def _followed(self, decoder: Decoder) -> Iterator[Source]:
@@ -131,6 +130,8 @@ def _run(
                     log.error("%s", entry["problem"])
                     results.problems.append(entry["problem"])
                 warn_of_damage(file[1], entry.get("damage", ()))
+                if doubt := entry.get("doubt"):
+                    log.warning('"%s" gets no start_time: its name may mean %s.', file[1], doubt)
                 progress.advance()
         yield results
         journal.discard()

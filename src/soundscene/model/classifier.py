@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from soundscene.arguments import checks_arguments
 from soundscene.arrays import Floats
 from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.levels import Meter
@@ -21,14 +22,16 @@ from soundscene.audio.sources import MemorySource, Source
 from soundscene.audio.windows import Batch, Window, batched, converted, cover, is_silent, slide
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import ModelError, UsageError
-from soundscene.files import PathLike, absolute, check_writable, replacing
+from soundscene.files import PathLike, absolute
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
 from soundscene.model.runtime import Runtime
 from soundscene.model.timeline import Smoothing, Timeline, WindowScores, to_timeline
+from soundscene.overwriting import Output
 from soundscene.parallel.threads import cores, map_threads
 
 MOST_MODEL_BYTES = (1 << 31) - 1
+MOST_THREADS = 1024
 # Below this many batches, starting threads costs more than they save.
 BATCHES_WORTH_THREADS = 4
 
@@ -39,7 +42,7 @@ class Model:
     """A model file in memory. It is safe to share between threads."""
 
     def __init__(self, content: bytes, *, name: str = "model", threads: int | None = None) -> None:
-        self.content, self.name, self.threads = content, name, threads or cores()
+        self.content, self.name, self.threads = content, name, int(threads or cores())
         self._runtime = Runtime(content, name, self.threads)
         self.metadata: Metadata = self._runtime.metadata
         self.window: Window = self._runtime.window
@@ -93,13 +96,17 @@ class Model:
                 return facts | dict(size) | {"multiply_accumulates_per_second": per_second}
         return facts
 
-    def save(self, path: PathLike) -> None:
-        check_writable(Path(path))
-        with replacing(Path(path)) as draft:
+    @checks_arguments
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Replaces only an earlier model, unless `overwrite` is set."""
+        output = Output(Path(path), "model", overwrite)
+        output.check()
+        with output.replacing() as draft:
             draft.write_bytes(self.content)
 
+    @checks_arguments
     def classify(
-        self, audio: Audio, sample_rate: int | None = None, *, unknown: bool = True
+        self, audio: Audio, sample_rate: float | None = None, *, unknown: bool = True
     ) -> Prediction:
         """Label a file, or an array with its `sample_rate`, as a whole.
 
@@ -108,10 +115,11 @@ class Model:
         with open_audio(audio, sample_rate) as source:
             return self.classify_source(source, unknown=unknown)
 
+    @checks_arguments
     def timeline(
         self,
         audio: Audio,
-        sample_rate: int | None = None,
+        sample_rate: float | None = None,
         *,
         hop: float | None = None,
         min_duration: float | None = None,
@@ -183,7 +191,7 @@ class Model:
 
 
 @contextmanager
-def open_audio(audio: Audio, sample_rate: int | None) -> Iterator[Source]:
+def open_audio(audio: Audio, sample_rate: float | None) -> Iterator[Source]:
     if isinstance(audio, str | os.PathLike):
         with open_decoder(Path(audio)) as decoder:
             yield decoder
@@ -194,8 +202,11 @@ def open_audio(audio: Audio, sample_rate: int | None) -> Iterator[Source]:
         yield MemorySource(as_samples(audio), checked_rate(sample_rate))
 
 
+@checks_arguments
 def load(path: PathLike, *, threads: int | None = None) -> Model:
     """Open a model file. It runs on `threads` cores, by default on all."""
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise UsageError(f"threads must be from 1 to {MOST_THREADS:,}, not {threads}.")
     file = Path(path)
     try:
         if file.stat().st_size > MOST_MODEL_BYTES:

@@ -1,6 +1,5 @@
 """Trace a function of the waveform into a model file."""
 
-import warnings
 from collections.abc import Callable, Mapping
 
 import ndonnx
@@ -12,6 +11,7 @@ from soundscene.arrays import Array, fits_float16
 from soundscene.audio.windows import Window
 from soundscene.files import digest
 from soundscene.model.metadata import INPUT, PROBABILITIES, Metadata
+from soundscene.parallel.state import ignoring_warnings
 from soundscene.version import __version__
 
 OPSET = 21
@@ -31,7 +31,7 @@ def build(
 ) -> bytes:
     shape = ("batch", window.channels, window.samples)
     waveform = ndonnx.argument(shape=shape, dtype=ndonnx.float32)
-    with warnings.catch_warnings(action="ignore"):
+    with ignoring_warnings():
         outputs = {name: array.unwrap_spox() for name, array in function(waveform).items()}
         model = spox.build({INPUT: waveform.unwrap_spox()}, outputs)
     for output in model.graph.output:

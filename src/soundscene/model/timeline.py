@@ -113,6 +113,7 @@ def to_timeline(
     # Overlapping windows repeat their evidence, so the penalty must not depend on the hop.
     scores = _state_scores(windows, threshold) * (hop / window.samples)
     least = window.seconds if smoothing.min_duration is None else smoothing.min_duration
+    least = min(least, meter.samples / rate)
     path = best_path(scores, smoothing.switch_penalty)
     path = absorb_short_runs(path, scores, edges, max(least * rate, 1))
 
@@ -131,8 +132,8 @@ def to_timeline(
                 label=names[state],
                 confidence=float(mean[state] if state < len(mean) else mean.max()),
                 level_dbfs=meter.level(start, end),
-                start_time=recording and recording.time_at(start / rate),
-                recorder=recording and recording.recorder,
+                start_time=recording.time_at(start / rate) if recording else None,
+                recorder=recording.recorder if recording else None,
                 triggered=recording is not None and recording.clock.is_triggered,
             )
         )

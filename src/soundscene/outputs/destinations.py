@@ -1,62 +1,75 @@
-"""Where timelines are written, without losing label files that a user has corrected."""
+"""Where timelines go: standard output, one file, or a folder with a label file for each."""
 
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from soundscene.choices import TimelineFormat
-from soundscene.errors import OutputError, UsageError, some_of
-from soundscene.files import check_writable, make_folder, write_text
+from soundscene.errors import OutputError, UsageError
+from soundscene.files import absolute, check_writable, make_folder
 from soundscene.outputs.text import opened
 from soundscene.outputs.timelines import Timelines, write_timelines
+from soundscene.overwriting import Output
+from soundscene.progress import log
 
 # These formats have no column for the file, so each recording gets its own.
 TRACK_SUFFIXES: dict[TimelineFormat, str] = {"audacity": ".txt", "raven": ".selections.txt"}
 
 
-class Destination:
-    """Where timelines go: standard output, one file, or a folder with a file for each recording."""
+def is_label_folder(path: Path, form: TimelineFormat) -> bool:
+    return form in TRACK_SUFFIXES and (path.is_dir() or not (path.suffix or path.exists()))
 
-    def __init__(self, output: Path | None, form: TimelineFormat, files: Sequence[Path]) -> None:
-        self.output, self.form, self.is_folder = output, form, False
-        self._tracks: dict[str, Path] = {}
-        if form not in TRACK_SUFFIXES:
-            return
-        if output is not None and (output.is_dir() or not (output.suffix or output.exists())):
-            self.is_folder, self._tracks = True, _track_paths(files, output, form)
-            check_writable(make_folder(output) / "labels")
-        elif len(files) > 1:
+
+class OneStream:
+    """Every timeline in one file, or on standard output."""
+
+    problems: Sequence[str] = ()
+
+    def __init__(self, output: Output | None, form: TimelineFormat, files: Sequence[Path]) -> None:
+        if form in TRACK_SUFFIXES and len(files) > 1:
             raise UsageError(f"a {form} file holds one recording. Give a folder: -o labels/")
-        elif output is not None:
-            self._tracks = {str(files[0]): output}
+        self.output, self.form, self.files = output, form, files
 
-    def write(self, timelines: Timelines, top_hertz: float, *, overwrite: bool) -> None:
-        if not self._tracks:
-            with opened(self.output) as stream:
-                write_timelines(stream, self.form, timelines, top_hertz)
-            return
-        kept = []
+    def write(self, timelines: Timelines, top_hertz: float) -> None:
+        with opened(self.output) as stream:
+            write_timelines(stream, self.form, timelines, top_hertz)
+
+
+class LabelFolder:
+    """`files` are the recordings to label. One whose label file must be kept is left out."""
+
+    def __init__(
+        self, folder: Path, form: TimelineFormat, files: Sequence[Path], *, overwrite: bool
+    ) -> None:
+        self.form = form
+        self.problems: list[str] = []
+        self._outputs = {
+            file: Output(path, "label file", overwrite)
+            for file, path in _track_paths(files, folder, form).items()
+        }
+        check_writable(make_folder(folder) / ".labels")
+        self.files = [file for file in files if self._is_free(self._outputs[str(file)])]
+
+    def _is_free(self, output: Output) -> bool:
+        try:
+            output.refuse_if_taken()
+        except OutputError as error:
+            log.error("%s", error)
+            self.problems.append(str(error))
+            return False
+        return True
+
+    def write(self, timelines: Timelines, top_hertz: float) -> None:
         for file, segments in timelines:
-            text, path = io.StringIO(), self._tracks[file]
-            write_timelines(text, self.form, [(file, segments)], top_hertz)
-            # A label file beside its recording is training data, which may hold hours of work.
-            beside = Path(file).with_suffix(TRACK_SUFFIXES[self.form])
-            is_precious = beside.exists() and path.exists() and path.samefile(beside)
-            if is_precious and not overwrite and path.read_bytes() != text.getvalue().encode():
-                kept.append(str(path))
-            else:
-                write_text(make_folder(path.parent) / path.name, text.getvalue())
-        if kept:
-            raise OutputError(
-                f"kept {some_of(kept)}, which may hold your corrections. "
-                "Write to another folder, or add --overwrite."
-            )
+            if self._is_free(output := self._outputs[file]):
+                make_folder(output.path.parent)
+                with output.replacing_text() as stream:
+                    write_timelines(stream, self.form, [(file, segments)], top_hertz)
 
 
 def _track_paths(files: Sequence[Path], folder: Path, form: TimelineFormat) -> dict[str, Path]:
     """Each recording's own label file in `folder`, laid out as the recordings are."""
-    places = {str(file): Path(os.path.normpath(file.absolute())) for file in files}
+    places = {str(file): absolute(file) for file in files}
     if len({place.drive for place in places.values()}) > 1:
         raise UsageError("the recordings lie on several drives. Take one drive at a time.")
     root = os.path.commonpath([place.parent for place in places.values()])

@@ -1,19 +1,18 @@
 """What all plots share: their look, their colours, and how they are saved."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from soundscene.errors import UsageError, printable
-from soundscene.files import check_writable, replacing
+from soundscene.errors import printable
+from soundscene.overwriting import Output
+from soundscene.overwriting.signatures import PLOT_CREATOR
+from soundscene.parallel.state import ignoring_warnings
 
-FORMATS = (".png", ".svg", ".pdf")
 _STYLE = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -27,23 +26,19 @@ _STYLE = {
 
 
 @contextmanager
-def drawing(width: float, height: float, target: Path | BinaryIO) -> Iterator[Figure]:
-    """Yield a figure, and save it: to a path in the format of its extension, or as PNG."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
+def drawing(width: float, height: float, target: Output | BinaryIO) -> Iterator[Figure]:
+    """Yield a figure, and save it: to an output in the format of its extension, or as PNG."""
+    # Matplotlib warns of each letter that its font lacks.
+    with ignoring_warnings(UserWarning), matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
         yield figure
-        if isinstance(target, Path):
-            with replacing(target) as draft:
-                figure.savefig(draft, format=target.suffix[1:].lower())
+        if isinstance(target, Output):
+            form = target.path.suffix[1:].lower()
+            signature = {"Software" if form == "png" else "Creator": PLOT_CREATOR}
+            with target.replacing() as draft:
+                figure.savefig(draft, format=form, metadata=signature)
         else:
             figure.savefig(target, format="png")
-
-
-def check_plot(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise UsageError(f'the plot "{path}" must end in {" or ".join(FORMATS)}.')
-    check_writable(path)
 
 
 def caption(text: str, most: int = 28) -> str:

@@ -7,9 +7,10 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, TextIO
 
 from soundscene.choices import PredictionFormat
-from soundscene.files import replacing_text, safe_name
+from soundscene.files import safe_name
 from soundscene.model.prediction import Prediction
 from soundscene.outputs.text import Number, write_aligned, write_delimited
+from soundscene.overwriting import Output
 
 if TYPE_CHECKING:
     from soundscene.evaluation.outcome import Outcome
@@ -64,9 +65,13 @@ def outcome_rows(outcome: "Outcome", fold: str | None = None) -> Iterator[Row]:
         )
 
 
-def save_outcomes(path: Path, form: PredictionFormat, outcomes: Sequence["Outcome"]) -> None:
-    """With several outcomes, each file's name ends in its system's."""
-    for outcome in outcomes:
-        ending = f"-{safe_name(outcome.system)}" if len(outcomes) > 1 else ""
-        with replacing_text(path.with_stem(path.stem + ending)) as stream:
-            write_predictions(stream, form, outcome.labels, outcome_rows(outcome))
+def path_for_each(path: Path, systems: Sequence[str]) -> list[Path]:
+    """With several systems, each file's name ends in its system's."""
+    if len(systems) == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{safe_name(system)}") for system in systems]
+
+
+def save_outcome(output: Output, form: PredictionFormat, outcome: "Outcome") -> None:
+    with output.replacing_text() as stream:
+        write_predictions(stream, form, outcome.labels, outcome_rows(outcome))

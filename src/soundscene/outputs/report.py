@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import jinja2
 import numpy as np
@@ -18,11 +17,11 @@ from soundscene.data.clips import Clip
 from soundscene.errors import AudioError
 from soundscene.evaluation.result import Comparison, Result
 from soundscene.features.overview import overview
-from soundscene.files import write_text
 from soundscene.outputs import charts
 from soundscene.outputs.figures import drawing
 from soundscene.outputs.scores import breakdowns, percent, verdict
 from soundscene.outputs.timeline_plot import draw_spectrogram
+from soundscene.overwriting import Output
 from soundscene.version import __version__
 
 MISTAKES_SHOWN = 6
@@ -38,7 +37,7 @@ class Mistake:
     audio: str | None = None
 
 
-def write_report(path: Path, comparison: Comparison) -> None:
+def write_report(output: Output, comparison: Comparison) -> None:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
@@ -58,7 +57,7 @@ def write_report(path: Path, comparison: Comparison) -> None:
         reliability=scored and _chart(5, 4, lambda axes: charts.draw_reliability(axes, scored)),
         version=__version__,
     )
-    write_text(path, page)
+    output.write_text(page)
 
 
 def _section(result: Result) -> dict[str, object]:

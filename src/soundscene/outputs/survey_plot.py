@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from soundscene.outputs.figures import add_legend, caption, drawing
 from soundscene.outputs.palette import colours
+from soundscene.overwriting import Output
 from soundscene.progress import log
 from soundscene.survey.summary import Survey, Tally
 
@@ -19,14 +19,14 @@ CELL_PIXELS = 40
 MOST_NAMED_DAYS, MOST_RULED_DAYS = 16, 45
 
 
-def plot_survey(path: Path, survey: Survey) -> None:
+def plot_survey(output: Output, survey: Survey) -> None:
     recorders = list(survey.hours)[:MOST_RECORDERS]
     if len(recorders) < len(survey.hours):
         log.warning("The plot shows the first %d recorders.", MOST_RECORDERS)
     palette = colours(survey.labels)
     heard = {label for own in survey.hours.values() for t in own.values() for label in t.by_label}
     palette = {label: colour for label, colour in palette.items() if label in heard}
-    with drawing(12, 3.6 * len(recorders) + 0.6, path) as figure:
+    with drawing(12, 3.6 * len(recorders) + 0.6, output) as figure:
         panels = figure.subplots(len(recorders), 2, squeeze=False)
         for (left, right), recorder in zip(panels, recorders, strict=True):
             _draw_days(left, survey, recorder, palette)
@@ -34,8 +34,9 @@ def plot_survey(path: Path, survey: Survey) -> None:
             is_triggered = any(tally.is_triggered for tally in survey.hours[recorder].values())
             left.set_title(f"{caption(recorder)}{' (triggered)' * is_triggered}: each hour")
             right.set_title("All days")
+            has_zone = any(hour.tzinfo for hour in survey.hours[recorder])
+            zone = (has_zone and survey.zone) or "recorder's clock"
             for axes in (left, right):
-                zone = survey.zone or "recorder's clock"
                 axes.set(xlim=(0, 24), xticks=range(0, 25, 3), xlabel=f"hour of the day ({zone})")
         add_legend(figure, palette | {"no recording": "white"})
 

@@ -10,7 +10,7 @@ from typing import TextIO, TypeVar
 
 from soundscene.data.tables import as_cell
 from soundscene.errors import UsageError, printable
-from soundscene.files import replacing_text
+from soundscene.overwriting import Output
 
 F = TypeVar("F", bound=str)
 
@@ -30,13 +30,13 @@ def choose_format(chosen: F | None, output: Path | None, by_suffix: Mapping[str,
 
 
 @contextmanager
-def opened(output: Path | None) -> Iterator[TextIO]:
+def opened(output: Output | None) -> Iterator[TextIO]:
     """Standard output, or a file that appears only once it is complete."""
     if output is None:
         yield sys.stdout
         sys.stdout.flush()
     else:
-        with replacing_text(output) as stream:
+        with output.replacing_text() as stream:
             yield stream
 
 

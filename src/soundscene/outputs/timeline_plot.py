@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from soundscene.features.overview import Overview, overview
 from soundscene.model.timeline import Segment
 from soundscene.outputs.figures import add_legend, caption, drawing
 from soundscene.outputs.palette import colours
-from soundscene.outputs.timelines import clock_time
-from soundscene.progress import track
+from soundscene.outputs.timelines import Timelines, clock_time
+from soundscene.overwriting import Output
+from soundscene.progress import log, track
 
 MOST_RECORDINGS = 12
 # With more segments than this, each would be a sliver, so the band shows shares of time slices.
@@ -31,12 +33,14 @@ def draw_spectrogram(axes: Axes, picture: Overview) -> None:
     axes.set_ylabel("kHz")
 
 
-def plot_timelines(
-    path: Path, timelines: Sequence[tuple[str, Sequence[Segment]]], labels: Sequence[str]
-) -> None:
+def plot_timelines(output: Output, every: Timelines, labels: Sequence[str]) -> None:
+    timelines = list(islice(every, MOST_RECORDINGS + 1))
+    if len(timelines) > MOST_RECORDINGS:
+        log.warning("The plot shows the first %d recordings. See summary --plot.", MOST_RECORDINGS)
+        timelines.pop()
     heard = {segment.label for _, segments in timelines for segment in segments}
     shown = {label: colour for label, colour in colours(labels).items() if label in heard}
-    with drawing(12, 3.3 * len(timelines) + 0.25 * (len(shown) // 7 + 1), path) as figure:
+    with drawing(12, 3.3 * len(timelines) + 0.25 * (len(shown) // 7 + 1), output) as figure:
         panels = figure.subplots(2 * len(timelines), height_ratios=[3, 1] * len(timelines))
         for index, (file, segments) in enumerate(track(timelines, "Plotting", len(timelines))):
             above, band = panels[2 * index : 2 * index + 2]

@@ -8,10 +8,12 @@ from soundscene.data.corpus import read_usable
 from soundscene.data.layouts import read_dataset
 from soundscene.data.splits import evaluation_protocol
 from soundscene.errors import UsageError
-from soundscene.files import PathLike, check_writable, make_folder
+from soundscene.files import PathLike, make_folder
+from soundscene.overwriting import check_outputs
 from soundscene.progress import log, spoken_duration
 from soundscene.reproduce import hao2018, xu2017
 from soundscene.reproduce.cost import estimate_seconds
+from soundscene.reproduce.folder import ResultsFolder
 from soundscene.reproduce.study import Study
 from soundscene.reproduce.write_up import WriteUp
 from soundscene.systems import configure
@@ -31,12 +33,13 @@ def reproduce(
     seed: int = 0,
     device: str = "auto",
     estimate_only: bool = False,
+    overwrite: bool = False,
 ) -> WriteUp | None:
     """Write the paper's tables, figures, models and predictions into `folder`."""
     if paper not in PAPERS:
         raise UsageError(f'there is no paper "{paper}". Choose from {", ".join(PAPERS)}.')
-    plan, output = PAPERS[paper], Path(folder)
-    run = Run(checkpoints=output / "checkpoints", seed=seed, device=device, calibrate=False)
+    plan, output = PAPERS[paper], ResultsFolder(Path(folder), overwrite)
+    run = Run(checkpoints=output.path / "checkpoints", seed=seed, device=device, calibrate=False)
     system, baseline = configure([paper, plan.baseline], settings or {})
     assert isinstance(system, NeuralSystem)
     assert isinstance(baseline, NeuralSystem)
@@ -44,7 +47,8 @@ def reproduce(
     unlabelled = [] if test is None else find_recordings(test)
     dataset = read_dataset(data)
     if not estimate_only:
-        check_writable(make_folder(output) / "results.md")
+        make_folder(output.path)
+        check_outputs(output.present([paper, plan.baseline]), [Path(data)])
     corpus = read_usable(dataset)
     study = Study(
         system=system,

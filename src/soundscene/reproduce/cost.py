@@ -8,7 +8,7 @@ import numpy as np
 
 from soundscene.reproduce.study import Study
 from soundscene.training.neural import NeuralSystem
-from soundscene.training.preparation import choose_input, prepare
+from soundscene.training.preparation import prepare
 
 SAMPLE_CLIPS = 12
 
@@ -21,7 +21,7 @@ def estimate_seconds(study: Study, variants: Sequence[NeuralSystem]) -> tuple[fl
     costs = []
     for system, extra in ((study.system, variants), (study.baseline, ())):
         for_features, for_an_epoch = _time_per_second_of_audio(study, system)
-        networks = len(system.voters(choose_input(system, corpus))) + len(extra)
+        networks = len(system.voters(system.choose_input(corpus))) + len(extra)
         training = for_an_epoch * system.epochs * networks * trained * (1 - system.validation)
         costs.append(float(for_features * seconds.sum() + training))
     return costs[0], costs[1]
@@ -29,7 +29,7 @@ def estimate_seconds(study: Study, variants: Sequence[NeuralSystem]) -> tuple[fl
 
 def _time_per_second_of_audio(study: Study, system: NeuralSystem) -> tuple[float, float]:
     corpus, run = study.corpus, replace(study.run, checkpoints=None)
-    form = choose_input(system, corpus)
+    form = system.choose_input(corpus)
     by_label = np.argsort(corpus.targets)
     chosen = np.unique(by_label[np.linspace(0, len(by_label) - 1, SAMPLE_CLIPS).astype(int)])
     sample = corpus.subset(chosen)

@@ -88,12 +88,12 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
 
 def _draw_figures(study: Study, write_up: WriteUp) -> None:
     assert isinstance(study.system, Hao2018)
-    clips, window = study.corpus.clips, study.prepared(study.system).form.window
+    clips, window = study.corpus.clips, study.system.choose_input(study.corpus).window
     clip = next((clip for clip in clips if clip.path.stem == PICTURED_CLIP), clips[0])
     with clip.open() as decoder:
         waveform = mono(next(cover(decoder, window))[1][:1])
     mel, name = study.system.mel(window.sample_rate), caption(clip.key, 60)
-    with drawing(7, 3.4, study.folder / "figure1.png") as figure:
+    with drawing(7, 3.4, study.folder.output("figure1.png")) as figure:
         axes = figure.subplots()
         axes.psd(waveform[0, 0], NFFT=mel.fft_size, Fs=window.sample_rate, noverlap=mel.hop)
         axes.set(title=name, xlabel="frequency (Hz)", ylabel="power (dB/Hz)")
@@ -101,7 +101,7 @@ def _draw_figures(study: Study, write_up: WriteUp) -> None:
 
     before = compress(mel(waveform)[0][0])
     for number, stage, image in ((2, "before", before), (3, "after", enhance(before))):
-        with drawing(7, 3.4, study.folder / f"figure{number}.png") as figure:
+        with drawing(7, 3.4, study.folder.output(f"figure{number}.png")) as figure:
             axes, extent = figure.subplots(), (0, window.seconds, 0, mel.bands)
             # The one cell at the minimum would otherwise take up most of the colour scale.
             lowest = float(np.quantile(image, 0.001))

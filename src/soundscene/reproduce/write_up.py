@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from soundscene.errors import printable
-from soundscene.files import write_text
+from soundscene.reproduce.folder import ResultsFolder
 from soundscene.reproduce.study import Study
 from soundscene.training.neural import NeuralSystem
 from soundscene.training.settings import shown
@@ -83,9 +82,9 @@ class WriteUp:
             lines.append(f"- {name}: `{' '.join(f'{k}={shown(v)}' for k, v in settings.items())}`")
         return "\n".join(lines) + "\n"
 
-    def save(self, folder: Path) -> None:
-        write_text(folder / "results.json", json.dumps(asdict(self), indent=2) + "\n")
-        write_text(folder / "results.md", self.markdown())
+    def save(self, folder: ResultsFolder) -> None:
+        folder.output("results.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
+        folder.output("results.md").write_text(self.markdown())
 
 
 @dataclass(frozen=True, kw_only=True)

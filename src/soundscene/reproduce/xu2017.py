@@ -85,7 +85,7 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
 
 def _draw_figure_2(study: Study, write_up: WriteUp, results: dict[str, Result]) -> None:
     fold = study.protocol.splits[0].name
-    with drawing(5.2 * len(results), 5, study.folder / "figure2.png") as figure:
+    with drawing(5.2 * len(results), 5, study.folder.output("figure2.png")) as figure:
         panels = figure.subplots(1, len(results), squeeze=False)[0]
         for axes, (name, result) in zip(panels, results.items(), strict=True):
             outcome = result.outcome

@@ -1,8 +1,9 @@
 """Excerpts spread evenly over an archive, of which only these are ever decoded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,14 +13,17 @@ from soundscene.audio.excerpts import Origin
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import Window, cover, is_silent
-from soundscene.errors import AudioError
 from soundscene.files import absolute
 from soundscene.model.classifier import Model
+from soundscene.parallel.failures import Failure, attempt
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import log, track
 from soundscene.systems.texture import Texture
+from soundscene.training.inputs import Input
 from soundscene.training.linear import VECTOR
-from soundscene.training.system import Input, Run
+from soundscene.training.system import Run
+
+R = TypeVar("R")
 
 # For each recording's identity, the excerpts that were taken from it.
 Taken = Mapping[str, Sequence[Origin]]
@@ -67,15 +71,9 @@ def measure(files: Sequence[Path], problems: list[str]) -> dict[Recording, float
             )
         return recording.identity, recording, seconds
 
-    def attempt(path: Path) -> tuple[str, Recording, float] | str:
-        try:
-            return read(path)
-        except AudioError as error:
-            return str(error)
-
-    found = list(track(map_threads(attempt, files), "Listing recordings", len(files)))
-    _note([each for each in found if isinstance(each, str)], problems)
-    return dict({each[0]: each[1:] for each in found if not isinstance(each, str)}.values())
+    attempts = map_threads(lambda path: attempt(str(path), lambda: read(path)), files)
+    found = _successes(track(attempts, "Listing recordings", len(files)), problems)
+    return dict({identity: (recording, seconds) for identity, recording, seconds in found}.values())
 
 
 def spread(
@@ -110,11 +108,8 @@ def hear(
     describe = system.front_end(Input(window, system.highest_hertz), Run())
     judge = model and model.on_one_core
 
-    def listen(candidate: Candidate) -> Heard | str | None:
-        try:
-            excerpt = candidate.read()
-        except AudioError as error:
-            return str(error)
+    def listen(candidate: Candidate) -> Heard | None:
+        excerpt = candidate.read()
         samples = next(cover(excerpt, window))[1][:1]
         if is_silent(samples)[0]:
             return None
@@ -126,12 +121,13 @@ def hear(
         doubt = 1 - (first - second) if prediction.label in judge.labels else 1.0
         return replace(heard, guess=prediction.most_probable, doubt=doubt)
 
-    found = list(track(map_threads(listen, candidates), "Listening", len(candidates)))
-    _note([each for each in found if isinstance(each, str)], problems)
-    return [each for each in found if isinstance(each, Heard)]
+    attempts = map_threads(lambda c: attempt(str(c.recording.path), lambda: listen(c)), candidates)
+    return list(filter(None, _successes(track(attempts, "Listening", len(candidates)), problems)))
 
 
-def _note(reasons: Sequence[str], problems: list[str]) -> None:
-    for reason in dict.fromkeys(reasons):
+def _successes(results: Iterable[R | Failure], problems: list[str]) -> list[R]:
+    found = list(results)
+    for reason in dict.fromkeys(each.reason for each in found if isinstance(each, Failure)):
         log.error("%s", reason)
         problems.append(reason)
+    return [each for each in found if not isinstance(each, Failure)]

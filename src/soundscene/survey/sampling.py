@@ -1,9 +1,7 @@
 """Cut excerpts of an archive into folders, ready to be labelled."""
 
-import csv
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count as numbers
@@ -11,22 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
+from soundscene.arguments import checks_arguments
 from soundscene.audio.clock import Clock
-from soundscene.audio.excerpts import Origin, read_origin, write_excerpt
-from soundscene.audio.find import find_recordings, recordings_under
-from soundscene.audio.riff import read_wav_header
+from soundscene.audio.excerpts import without_excerpts, write_excerpt
+from soundscene.audio.find import find_recordings
 from soundscene.audio.samples import mix
 from soundscene.choices import EXCERPTS
-from soundscene.data.tables import as_cell, read_table
 from soundscene.errors import DataError, UsageError
-from soundscene.files import PathLike, check_writable, make_folder, replacing_text, safe_name
-from soundscene.model.classifier import Model
+from soundscene.files import PathLike, make_folder, safe_name
+from soundscene.model.classifier import Model, load
 from soundscene.progress import track
 from soundscene.survey.candidates import Candidate, hear, measure, spread
+from soundscene.survey.ledger import Ledger
 from soundscene.survey.selection import choose
 
-LEDGER = "excerpts.csv"
-_COLUMNS = ("excerpt", "round", "source", "start", "end", "source_id")
 EXCERPT_SECONDS = 5.0
 MOST_EXCERPTS = 2000
 CANDIDATES_EACH, LEAST_CANDIDATES = 10, 3000
@@ -41,35 +37,39 @@ class Sample:
     problems: tuple[str, ...]
 
 
+@checks_arguments
 def sample(
     audio: PathLike | Iterable[PathLike],
     folder: PathLike,
     count: int = EXCERPTS,
     *,
-    model: Model | None = None,
+    model: Model | PathLike | None = None,
     seconds: float | None = None,
     seed: int = 0,
 ) -> Sample:
     """Add `count` excerpts to `folder`: varied ones, or with `model`, those it is least sure of."""
     output = Path(folder)
+    if not isinstance(model, Model | None):
+        model = load(model)
     if seconds is None:
         seconds = model.window.seconds if model else EXCERPT_SECONDS
     if not 1 <= count <= MOST_EXCERPTS or not 1 <= seconds <= 60:
         raise UsageError(f"take from 1 to {MOST_EXCERPTS:,} excerpts, of 1 to 60 seconds each.")
+    if seed < 0:
+        raise UsageError(f"the seed must be a whole number from 0 up, not {seed}.")
     inside = output.resolve()
     files = [file for file in find_recordings(audio) if inside not in file.resolve().parents]
     if not files:
         raise UsageError(f'all the recordings lie inside "{output}". Give a new folder as -o.')
-    check_writable(make_folder(output) / LEDGER)
-    ledger = _read_ledger(output / LEDGER)
-    round_ = 1 + max((int(row[1]) for row in ledger if row[1].isdecimal()), default=0)
+    files, ledger = without_excerpts(files), Ledger(make_folder(output))
+    round_ = ledger.next_round
 
     problems: list[str] = []
     lengths, heard = measure(files, problems), []
     if lengths:
         wanted = max(CANDIDATES_EACH * count, LEAST_CANDIDATES)
         generator = np.random.default_rng([seed, round_])
-        candidates = spread(lengths, wanted, seconds, _taken(output, ledger), generator)
+        candidates = spread(lengths, wanted, seconds, ledger.taken, generator)
         heard = hear(candidates, seconds, model, problems)
     if not heard:
         raise DataError(
@@ -79,17 +79,13 @@ def sample(
 
     fresh = (name for n in numbers(1) if not (output / (name := f"sound-{n:02}")).exists())
     names = [next(fresh) for _ in range(clusters.max() + 1)]
-    written = []
+    written: dict[Path, Candidate] = {}
     try:
         for each, cluster in track(zip(chosen, clusters, strict=True), "Writing", len(chosen)):
             path = _cut(each.candidate, output / (_as_folder(each.guess) or names[cluster]), round_)
-            written.append(path)
-            source, times = each.candidate.recording, (each.candidate.start, each.candidate.end)
-            ledger.append(
-                [path.name, str(round_), str(source.path), *map(str, times), source.identity]
-            )
+            written[path] = each.candidate
     finally:
-        _write_ledger(output / LEDGER, ledger)
+        ledger.add(written)
     return Sample(tuple(written), round_, tuple(problems))
 
 
@@ -111,30 +107,3 @@ def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
     clock = Clock(source.time_at(candidate.start), source.recorder)
     write_excerpt(path, samples, excerpt.sample_rate, candidate.origin, clock)
     return path
-
-
-def _read_ledger(path: Path) -> list[list[str]]:
-    if not path.exists():
-        return []
-    return [
-        [str(row.number(name)) if name in ("start", "end") else row[name] for name in _COLUMNS]
-        for row in read_table(path, {}, _COLUMNS)
-    ]
-
-
-def _write_ledger(path: Path, rows: list[list[str]]) -> None:
-    if rows:
-        with replacing_text(path) as stream:
-            csv.writer(stream).writerows([map(as_cell, row) for row in (_COLUMNS, *rows)])
-
-
-def _taken(folder: Path, ledger: list[list[str]]) -> dict[str, list[Origin]]:
-    """The ledger knows the excerpts that were deleted, and the files know themselves without it."""
-    taken = defaultdict(list)
-    for *_, start, end, identity in ledger:
-        taken[identity].append(Origin(identity, float(start), float(end)))
-    for path in recordings_under(folder):
-        with path.open("rb") as file:
-            if origin := read_origin(read_wav_header(file)):
-                taken[origin.identity].append(origin)
-    return taken

@@ -1,6 +1,5 @@
 """Choose a varied few of many excerpts, and sort them by sound."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from soundscene.arrays import Floats, Ints
+from soundscene.parallel.state import ignoring_warnings
 from soundscene.survey.candidates import Heard
 
 DIMENSIONS = 32
@@ -33,7 +33,7 @@ def choose(heard: Sequence[Heard], count: int, seed: int) -> tuple[list[Heard], 
     """The excerpts, and for each a folder number from 0, with similar sounds in near numbers."""
     if len(heard) < 2:
         return list(heard), np.zeros(len(heard), int)
-    with warnings.catch_warnings(action="ignore"):
+    with ignoring_warnings():
         points, pool = _points(heard, seed), np.arange(len(heard))
         if heard[0].guess is not None:
             doubts = np.array([each.doubt for each in heard])

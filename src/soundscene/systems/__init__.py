@@ -40,4 +40,13 @@ def configure(names: Sequence[str], values: Mapping[str, object]) -> list[System
                 f'{" and ".join(names)} {"has" if len(names) == 1 else "have"} no setting "{key}".'
                 f'{did_you_mean(key, known)} "soundscene info {names[0]}" lists the settings.'
             )
-    return [system.configured(values) for system in systems]
+    configured = [system.configured(values) for system in systems]
+    for key in values:
+        _check_effect(key, [each for each in configured if key in each.setting_names(values)])
+    return configured
+
+
+def _check_effect(key: str, takers: Sequence[System]) -> None:
+    reasons = [system.why_idle(key) for system in takers]
+    if all(reasons):
+        raise UsageError(f"the setting {key} would have no effect: {reasons[0]}. Leave it out.")

@@ -9,7 +9,7 @@ import numpy as np
 from soundscene.arrays import Flags, Floats, Ints
 from soundscene.choices import FOLDS
 from soundscene.data.corpus import Corpus
-from soundscene.data.splits import Split, grouped_splits, validation_split
+from soundscene.data.splits import Split, grouped_splits, validation_split, without_neighbours
 from soundscene.files import digest
 from soundscene.training.store import Features, FeatureStore
 
@@ -71,6 +71,12 @@ class Examples:
         train, test = (self.where(np.isin(self.store.clip, c)) for c in (split.train, split.test))
         return train, test.originals()
 
+    def as_corpus(self, corpus: Corpus) -> "Examples":
+        """The same windows, as those of a corpus that holds their clips and knows of no others."""
+        return Examples(
+            corpus, replace(self.store, clip=np.searchsorted(self.clips, self.store.clip))
+        )
+
     def under(self, prefix: str) -> "Examples":
         """Only the features whose names start with `prefix`, named without it."""
         return replace(self, store=replace(self.store, arrays=under(self.store.arrays, prefix)))
@@ -88,7 +94,8 @@ class Examples:
         return split and self._of_corpus(split)
 
     def _of_corpus(self, split: Split) -> Split:
-        return Split(split.name, self.clips[split.train], self.clips[split.test])
+        sides = self.clips[split.train], self.clips[split.test]
+        return without_neighbours(Split(split.name, *sides), self.corpus)
 
     def values(self, name: str) -> Floats:
         return self.store.arrays[name][self.store.order]

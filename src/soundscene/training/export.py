@@ -10,7 +10,6 @@ from soundscene.model.classifier import Model
 from soundscene.model.graph import build
 from soundscene.model.metadata import NOVELTY, PROBABILITIES, Metadata
 from soundscene.training.calibration import HeldOut, tempered
-from soundscene.training.examples import Examples
 from soundscene.training.novelty import fit_novelty
 from soundscene.training.preparation import Prepared
 from soundscene.training.system import Fit, Run, System
@@ -19,12 +18,12 @@ from soundscene.training.system import Fit, Run, System
 def to_model(
     system: System,
     prepared: Prepared,
-    trained_on: Examples,
     fit: Fit,
     held_out: HeldOut,
     run: Run,
     summary: Mapping[str, Any],
 ) -> Model:
+    trained_on = prepared.examples
     is_calibrated = run.calibrate and held_out.is_enough
     temperature = held_out.temperature() if is_calibrated else 1.0
     classifier = tempered(fit.classifier, temperature)
@@ -37,10 +36,10 @@ def to_model(
         extra = {NOVELTY: novelty(scores.embedding)} if novelty else {}
         return {PROBABILITIES: scores.probabilities, **extra}
 
-    corpus = trained_on.corpus.subset(trained_on.clips)
+    corpus = trained_on.corpus
     metadata = Metadata(
         system=system.name,
-        labels=trained_on.corpus.labels,
+        labels=corpus.labels,
         sample_rate=prepared.form.window.sample_rate,
         settings=system.described(),
         training={

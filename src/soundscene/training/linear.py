@@ -10,9 +10,10 @@ from soundscene.progress import track
 from soundscene.training.calibration import HeldOut, best_temperature
 from soundscene.training.discriminant import USUAL_SHRINKAGE, Discriminant, fit_discriminants
 from soundscene.training.examples import Examples
+from soundscene.training.inputs import Input
 from soundscene.training.settings import default, setting
 from soundscene.training.store import Features
-from soundscene.training.system import Fit, Input, Rehearsal, Run, Scores, Size, System
+from soundscene.training.system import Fit, Rehearsal, Run, Scores, Size, System
 
 VECTOR = "vector"
 SHRINKAGES = tuple(10 ** (half / 2) for half in range(-4, 4))

@@ -1,33 +1,25 @@
 """Systems that train a network on the spectrogram of each view. Importing this needs no torch."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 
 from soundscene.arrays import Array
 from soundscene.choices import Rule, Weighting
+from soundscene.data.corpus import Corpus
 from soundscene.errors import DataError
 from soundscene.features.views import View, is_stereo
 from soundscene.files import digest
 from soundscene.progress import track
 from soundscene.training.examples import Examples
+from soundscene.training.inputs import Input
 from soundscene.training.settings import setting
 from soundscene.training.spectra import Items, Standardiser
 from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import (
-    Curve,
-    Fit,
-    Input,
-    Rehearsal,
-    Run,
-    Scores,
-    Size,
-    System,
-    predict,
-)
+from soundscene.training.system import Curve, Fit, Rehearsal, Run, Scores, Size, System, predict
 from soundscene.training.voters import Vote, weigh
 from soundscene.version import __version__
 
@@ -42,6 +34,7 @@ _VIEW_OF: dict[Voter, View] = {
     "left": "left", "right": "right", "mid": "mid", "side": "side", "mid2": "mid",
 }  # fmt: skip
 ENOUGH_HELD_OUT_CLIPS = 40
+VALIDATION_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -67,7 +60,9 @@ class NeuralSystem(System):
     )
     fusion: Rule = setting("mean", "The rule that fuses the views.")
     vote_weight: Weighting = setting("f1", "What weighs a vote, under the weighted rule.")
-    validation: float = setting(0.1, "Share of the training clips that validates.", most=0.5)
+    validation: float = setting(
+        VALIDATION_SHARE, "Share of the training clips that validates.", most=0.5
+    )
     epochs: int = setting(200, "The most passes over the training data.", least=1)
     batch_size: int = setting(16, "Items in one step.", least=2)
     learning_rate: float = setting(0.001, "Adam's step size.", least=1e-8, most=1)
@@ -95,13 +90,30 @@ class NeuralSystem(System):
             keeps_best=self.keeps_best_epoch,
         )
 
-    @property
-    def uses_stereo(self) -> bool:
-        return any(_VIEW_OF[voter] != "mid" for voter in self.views)
+    def choose_input(self, corpus: Corpus) -> Input:
+        """As in the papers, the whole band is heard."""
+        wants_stereo = any(_VIEW_OF[voter] != "mid" for voter in self.views)
+        channels = 2 if wants_stereo and any(facts.is_stereo for facts in corpus.facts) else 1
+        window = replace(super().choose_input(corpus).window, channels=channels)
+        return Input(window, self.sample_rate / 2)
 
-    @property
-    def _validation_share(self) -> float:
-        return self.validation or (0.1 if self.fusion == "weighted" else 0.0)
+    def configured(self, values: Mapping[str, object]) -> Self:
+        system = super().configured(values)
+        needs_weights = system.fusion == "weighted" and not system.validation
+        if needs_weights and not self.is_set("validation", values):
+            return replace(system, validation=VALIDATION_SHARE)
+        return system
+
+    def idle_settings(self) -> dict[str, str]:
+        idle = {}
+        if self.fusion != "weighted" or not self.validation:
+            idle["vote_weight"] = "it needs fusion=weighted and a validation above 0"
+        if len(self.views) == 1:
+            fusing = ["vote_weight"] if self.fusion == "mean" else ["vote_weight", "fusion"]
+            idle |= dict.fromkeys(fusing, "there is only one view")
+        if not self.validation:
+            idle["patience"] = "it needs a validation above 0"
+        return idle
 
     def check(self, run: Run) -> None:
         super().check(run)
@@ -123,7 +135,7 @@ class NeuralSystem(System):
         return features
 
     def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
-        if split := examples.validation_split(self._validation_share, run.seed):
+        if split := examples.validation_split(self.validation, run.seed):
             train, validation = examples.sides(split)
             fit = self._fit_views(train, validation, form, run)
             is_tuned = self.keeps_best_epoch or self.fusion == "weighted"

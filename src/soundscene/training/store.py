@@ -12,10 +12,10 @@ import numpy as np
 from soundscene.arrays import Array, Floats, Ints
 from soundscene.audio.windows import Window, cover, is_silent
 from soundscene.data.clips import Clip
-from soundscene.data.corpus import Corpus
-from soundscene.errors import AudioError
+from soundscene.data.corpus import ClipsFailedError, Corpus
 from soundscene.files import cache_folder, writing
 from soundscene.parallel.cluster import map_cluster
+from soundscene.parallel.failures import Failure, attempt
 from soundscene.parallel.processes import WorkerDied, are_worth_starting, map_processes
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
@@ -108,26 +108,32 @@ def compute_features(corpus: Corpus, extractor: Extractor, scheduler: str | None
         for index, (clip, facts) in enumerate(zip(corpus.clips, corpus.facts, strict=True))
     ]
 
-    def store_here(job: _Job) -> None:
-        writer.add(job[0], extractor.batches(*job[1:]))
+    def store_here(job: _Job) -> tuple[_Job, Failure | None]:
+        return job, attempt(job[1].name, lambda: writer.add(job[0], extractor.batches(*job[1:])))
 
-    def store_remote(finished: tuple[_Job, list[Batch] | WorkerDied]) -> None:
-        (index, clip, _), batches = finished
+    def store_remote(
+        finished: tuple[_Job, list[Batch] | Failure | WorkerDied],
+    ) -> tuple[_Job, Failure | None]:
+        job, batches = finished
         if isinstance(batches, WorkerDied):
-            raise AudioError(batches.reason(clip.name))
-        writer.add(index, batches)
+            return job, Failure(batches.reason(job[1].name))
+        if isinstance(batches, Failure):
+            return job, batches
+        writer.add(job[0], batches)
+        return job, None
 
-    def extract(job: _Job) -> list[Batch]:
-        return list(extractor.batches(*job[1:]))
+    def extract(job: _Job) -> list[Batch] | Failure:
+        return attempt(job[1].name, lambda: list(extractor.batches(*job[1:])))
 
     are_short = max(facts.seconds for facts in corpus.facts) <= LONGEST_SENT_SECONDS
-    done: Iterator[None]
+    done: Iterator[tuple[_Job, Failure | None]]
     if scheduler:
         done = map(store_remote, map_cluster(extract, jobs, scheduler))
     elif are_short and not extractor.has_encoder and are_worth_starting(len(jobs)):
         done = map(store_remote, map_processes(extract, jobs))
     else:
         done = map_threads(store_here, jobs, stop=writer.stop)
-    for _ in track(done, "Computing features", len(jobs)):
-        pass
+    finished = track(done, "Computing features", len(jobs))
+    if reasons := {job[0]: failure.reason for job, failure in finished if failure}:
+        raise ClipsFailedError(reasons)
     return writer.finish()

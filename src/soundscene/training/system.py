@@ -12,8 +12,10 @@ import numpy as np
 
 from soundscene.arrays import Array
 from soundscene.audio.windows import Window
+from soundscene.data.corpus import Corpus
 from soundscene.errors import UsageError, require_extra
 from soundscene.training.examples import Examples
+from soundscene.training.inputs import WINDOW_SECONDS, Input, shared_band, usual_seconds
 from soundscene.training.settings import parse_settings, setting, settings_of
 from soundscene.training.store import Features, FrontEnd
 
@@ -95,14 +97,6 @@ class Run:
             raise UsageError(f'there is no device "{self.device}". Give auto, cpu, cuda or mps.')
 
 
-@dataclass(frozen=True)
-class Input:
-    """What a front end is built for. Above `top_hertz`, some label's files hold no sound."""
-
-    window: Window
-    top_hertz: float
-
-
 @dataclass(frozen=True, kw_only=True)
 class System(ABC):
     """A subclass's fields are its settings, and its docstring's first line is its summary."""
@@ -127,9 +121,10 @@ class System(ABC):
     def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
         """Learn a classifier of those features, on the array API too."""
 
-    @property
-    def uses_stereo(self) -> bool:
-        return False
+    def choose_input(self, corpus: Corpus) -> Input:
+        """What the model will hear. `corpus` holds its training clips, and no others."""
+        samples = round((self.window or usual_seconds(corpus)) * self.sample_rate)
+        return Input(Window(self.sample_rate, 1, samples), shared_band(corpus, self.sample_rate))
 
     @property
     def has_encoder(self) -> bool:
@@ -151,6 +146,17 @@ class System(ABC):
         if self.extra:
             require_extra(self.extra, f"the system {self.name}")
 
+    def check_test_clips(self, corpus: Corpus) -> None:  # noqa: B027
+        """Refuse to be scored on clips that a part of the system has already heard."""
+
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that can have no effect beside the others, each with the reason."""
+        return {}
+
+    def why_idle(self, key: str) -> str | None:
+        """For a key that it takes, bare or as `name.key`."""
+        return self.idle_settings().get(key.rpartition(".")[2])
+
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").splitlines()[0]
@@ -158,6 +164,9 @@ class System(ABC):
     def setting_names(self, values: Mapping[str, object]) -> set[str]:
         """The keys that `configured(values)` would take."""
         return {key for name in settings_of(self) for key in (name, f"{self.name}.{name}")}
+
+    def is_set(self, name: str, values: Mapping[str, object]) -> bool:
+        return name in values or f"{self.name}.{name}" in values
 
     def configured(self, values: Mapping[str, object]) -> Self:
         """Apply those of `values` that are its own. `name.key` overrides a bare `key`."""
@@ -167,7 +176,13 @@ class System(ABC):
             for key in (name, f"{self.name}.{name}")
             if key in values
         }
-        return replace(self, **parse_settings(self, own))
+        system = replace(self, **parse_settings(self, own))
+        if 0 < system.window < WINDOW_SECONDS[0]:
+            raise UsageError(
+                f"the setting window cannot be {system.window:g}. "
+                f"Give {WINDOW_SECONDS[0]:g} s or more, or 0 for the clips' usual length."
+            )
+        return system
 
     def described(self) -> dict[str, Any]:
         """The settings as a model file records them."""

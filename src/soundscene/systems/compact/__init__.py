@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from soundscene.arrays import TINY, Array, namespace
+from soundscene.data.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.features.mel_bands import Mel, fft_size_for, logarithm
 from soundscene.files import digest
 from soundscene.model.classifier import load
-from soundscene.systems.compact.lessons import Lessons, check_teacher, with_teacher
+from soundscene.systems.compact.lessons import Lessons, check_teacher, check_unheard, with_teacher
 from soundscene.training.examples import Examples
+from soundscene.training.inputs import Input, shared_band
 from soundscene.training.neural import NeuralSystem, Spectrogram
 from soundscene.training.settings import default, setting
 from soundscene.training.spectra import Items
 from soundscene.training.store import FrontEnd
-from soundscene.training.system import Curve, Fit, Input, Run
+from soundscene.training.system import Curve, Fit, Run
 
 if TYPE_CHECKING:
     from soundscene.training.loop import Job
@@ -75,9 +77,24 @@ class Compact(NeuralSystem):
         own = super().front_end(form, run)
         return with_teacher(own, load(self.teacher, threads=1), form) if self.teacher else own
 
+    def choose_input(self, corpus: Corpus) -> Input:
+        return replace(
+            super().choose_input(corpus), top_hertz=shared_band(corpus, self.sample_rate)
+        )
+
+    def idle_settings(self) -> dict[str, str]:
+        idle = super().idle_settings()
+        if not self.teacher:
+            idle["distillation"] = "there is no teacher"
+        return idle
+
+    def check_test_clips(self, corpus: Corpus) -> None:
+        if self.teacher:
+            check_unheard(load(self.teacher), corpus)
+
     def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
         if self.teacher:
-            check_teacher(load(self.teacher), examples)
+            check_teacher(load(self.teacher), examples.corpus)
         return super().fit(examples, form, run)
 
     def train_network(

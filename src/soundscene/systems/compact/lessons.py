@@ -6,13 +6,13 @@ import numpy as np
 
 from soundscene.arrays import TINY, Array, Floats, Ints, is_traced, normalise
 from soundscene.audio.sources import MemorySource
+from soundscene.data.corpus import Corpus
 from soundscene.errors import DataError, counted, some_of
 from soundscene.model.classifier import Model
 from soundscene.training.calibration import balanced_weights, temper
-from soundscene.training.examples import Examples
+from soundscene.training.inputs import Input
 from soundscene.training.spectra import Items
 from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import Input
 
 TEACHER = "teacher"
 # A teacher is nearly certain of its training clips. Softened, it also tells what else is close.
@@ -54,15 +54,16 @@ def with_teacher(front_end: FrontEnd, teacher: Model, form: Input) -> FrontEnd:
     return features
 
 
-def check_teacher(teacher: Model, examples: Examples) -> None:
-    corpus = examples.corpus
+def check_teacher(teacher: Model, corpus: Corpus) -> None:
     if strangers := sorted(set(corpus.labels) - set(teacher.labels)):
         raise DataError(
             f'the teacher "{teacher.name}" does not know {some_of(strangers)}. '
             "Train it on the same labels."
         )
-    tested = np.setdiff1d(np.arange(len(corpus.clips)), examples.clips)
-    if heard := {corpus.facts[clip].digest for clip in tested} & set(teacher.metadata.clip_hashes):
+
+
+def check_unheard(teacher: Model, tested: Corpus) -> None:
+    if heard := {facts.digest for facts in tested.facts} & set(teacher.metadata.clip_hashes):
         raise DataError(
             f'the teacher "{teacher.name}" was trained on {counted(len(heard), "test clip")}, '
             "which would flatter its pupil. Train both, and test the pupil with --model."

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from soundscene.features.mel_bands import baseline_mel, logarithm
+from soundscene.training.inputs import Input
 from soundscene.training.neural import NeuralSystem, Spectrogram
 from soundscene.training.settings import default, setting
 from soundscene.training.spectra import Items
-from soundscene.training.system import Curve, Input
+from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
     from soundscene.training.loop import Job

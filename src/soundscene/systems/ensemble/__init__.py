@@ -8,13 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from soundscene.choices import Rule
+from soundscene.data.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.progress import track
 from soundscene.training.calibration import HeldOut, tempered
 from soundscene.training.examples import Examples, under
+from soundscene.training.inputs import Input
 from soundscene.training.settings import default, setting, settings_of
 from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import Classifier, Fit, Input, Rehearsal, Run, Scores, Size, System
+from soundscene.training.system import Classifier, Fit, Rehearsal, Run, Scores, Size, System
 from soundscene.training.voters import Vote, weigh
 
 VALIDATION_SHARE = 0.15
@@ -47,11 +49,13 @@ class Ensemble(System):
         return super().setting_names(values).union(*theirs)
 
     def configured(self, values: Mapping[str, object]) -> Self:
-        """A bare key that the ensemble has is its own. Other keys go to the members."""
+        """A bare key that the ensemble has is its own, but for the copies. Others go to members."""
         own = super().configured(values)
         passed_on = {key: value for key, value in values.items() if key not in settings_of(self)}
+        if self.is_set("altered_copies", values):
+            passed_on["altered_copies"] = own.altered_copies
         members = [member.configured(passed_on) for member in self._members(values)]
-        if not {"sample_rate", f"{self.name}.sample_rate"} & set(values):
+        if not self.is_set("sample_rate", values):
             fixed = [member.fixed_rate for member in members if member.fixed_rate]
             own = replace(own, sample_rate=max(fixed or [each.sample_rate for each in members]))
         for member in members:
@@ -62,15 +66,32 @@ class Ensemble(System):
                         f"members share one {shared}. Set it for the ensemble instead."
                     )
         shaped = [replace(each, sample_rate=own.sample_rate, window=own.window) for each in members]
-        return replace(own, systems=tuple(shaped))
+        copies = max(member.altered_copies for member in members)
+        return replace(own, systems=tuple(shaped), altered_copies=copies)
+
+    def why_idle(self, key: str) -> str | None:
+        if key.removeprefix(f"{self.name}.") in settings_of(self):
+            return None
+        if key.endswith(".unknown"):
+            return "the ensemble's own setting decides that"
+        takers = [member for member in self.systems if key in member.setting_names({})]
+        if key.endswith("validation") and any(getattr(m, "validation", 0) for m in takers):
+            return f"members validate on one split, of {VALIDATION_SHARE:.0%} of the clips"
+        reasons = [member.why_idle(key) for member in takers]
+        return reasons[0] if all(reasons) else None
 
     def check(self, run: Run) -> None:
         for member in self.systems:
             member.check(run)
 
-    @property
-    def uses_stereo(self) -> bool:
-        return any(member.uses_stereo for member in self.systems)
+    def check_test_clips(self, corpus: Corpus) -> None:
+        for member in self.systems:
+            member.check_test_clips(corpus)
+
+    def choose_input(self, corpus: Corpus) -> Input:
+        wanted = [member.choose_input(corpus) for member in self.systems]
+        window = max((each.window for each in wanted), key=lambda window: window.channels)
+        return Input(window, min(each.top_hertz for each in wanted))
 
     @property
     def has_encoder(self) -> bool:
@@ -81,7 +102,7 @@ class Ensemble(System):
             f"{member.name}.{key}": value
             for member in self.systems
             for key, value in member.described().items()
-            if key not in settings_of(System)
+            if key not in ("sample_rate", "window", "unknown")
         }
 
     def front_end(self, form: Input, run: Run) -> FrontEnd:

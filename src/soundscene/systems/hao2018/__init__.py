@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from soundscene.arrays import Array
 from soundscene.choices import Rule
 from soundscene.features.mel_bands import Mel, compress, enhance, fft_size_for
+from soundscene.training.inputs import Input
 from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
 from soundscene.training.settings import default, setting
 from soundscene.training.spectra import Items
-from soundscene.training.system import Curve, Input
+from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
     from soundscene.training.loop import Job

@@ -8,10 +8,11 @@ from soundscene.errors import UsageError
 from soundscene.features.encoder_inputs import SAMPLE_RATE, at_usual_level
 from soundscene.features.views import mono
 from soundscene.training.examples import Examples
+from soundscene.training.inputs import Input
 from soundscene.training.linear import VECTOR, LinearSystem
 from soundscene.training.settings import setting
 from soundscene.training.store import FrontEnd
-from soundscene.training.system import Fit, Input, Run
+from soundscene.training.system import Fit, Run
 
 if TYPE_CHECKING:
     from soundscene.systems.pretrained.encoders import Encoder

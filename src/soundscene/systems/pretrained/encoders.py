@@ -16,8 +16,9 @@ from soundscene.arrays import Array
 from soundscene.errors import SoundsceneError, UsageError
 from soundscene.features.encoder_inputs import HOP, SAMPLE_RATE, KaldiInput, WhisperInput
 from soundscene.parallel.state import SETTINGS_LOCK
+from soundscene.training.inputs import Input
 from soundscene.training.network import Frozen
-from soundscene.training.system import Input, Size
+from soundscene.training.system import Size
 
 WHISPER, AST = "whisper", "audio-spectrogram-transformer"
 MOST_PARAMETERS = 400_000_000

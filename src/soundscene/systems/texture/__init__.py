@@ -6,10 +6,11 @@ from soundscene.arrays import Array, frames
 from soundscene.features.mel_bands import Mel, fft_size_for
 from soundscene.features.texture import FRAME_SECONDS, HOP_SECONDS, TextureStatistics
 from soundscene.features.views import mono
+from soundscene.training.inputs import Input
 from soundscene.training.linear import VECTOR, LinearSystem
 from soundscene.training.settings import setting
 from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import Input, Run
+from soundscene.training.system import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,11 @@ class Texture(LinearSystem):
     highest_hertz: float = setting(
         7400.0, "Where the bands end. For insects, raise it and sample_rate.", least=1000
     )
+
+    def idle_settings(self) -> dict[str, str]:
+        if self.highest_hertz > self.sample_rate / 2:
+            return {"highest_hertz": f"it needs a sample_rate above {2 * self.highest_hertz:g}"}
+        return {}
 
     def front_end(self, form: Input, run: Run) -> FrontEnd:
         rate = form.window.sample_rate

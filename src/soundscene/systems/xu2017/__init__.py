@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Literal
 
 from soundscene.features.constant_q import ConstantQ
 from soundscene.features.mel_bands import logarithm
+from soundscene.training.inputs import Input
 from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
 from soundscene.training.settings import default, setting
 from soundscene.training.spectra import Items
-from soundscene.training.system import Curve, Input
+from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
     from soundscene.training.loop import Job
@@ -46,6 +47,10 @@ class Xu2017(NeuralSystem):
         5, "Consecutive CQT frames stacked into one input.", least=1, most=10
     )
     hidden_units: int = setting(256, "Size of the code.", least=1, most=8192)
+
+    def idle_settings(self) -> dict[str, str]:
+        unweighted = ("alpha", "alpha_on") if self.training == "separate" else ()
+        return super().idle_settings() | dict.fromkeys(unweighted, "it needs training=joint")
 
     def spectrogram(self, form: Input) -> Spectrogram:
         rate = form.window.sample_rate

@@ -1,0 +1,85 @@
+"""Tell an output that was written elsewhere by its content.
+
+Label files and the challenge's lists have no signature: people write the very same by hand.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+Kind = Literal[
+    "model", "table of predictions", "timeline", "label file", "summary", "report", "plot",
+    "write-up", "generated recording",
+]  # fmt: skip
+
+PLOT_CREATOR = "soundscene plot"
+_EDGE_BYTES = 1 << 12
+_LONGEST_LINE = 1 << 16
+
+# What a file holds near its start or its end.
+_MARKS: dict[Kind, bytes] = {
+    "model": rb"(?s)\A\x08.\x12\x0asoundscene",  # ONNX's producer_name
+    "plot": rb"(Software\0|/Creator \(|<dc:title>)" + PLOT_CREATOR.encode(),
+    "report": rb"(?s)\A\s*<!doctype html>.*Made by soundscene \d",
+    "write-up": rb'\A(# |{\n  "title": ")(Xu, Chen and Yang 2017|Hao et al\. 2018): ',
+}
+
+# The first line of a table, and each of its other lines. A spreadsheet that saves the table
+# changes its line ends or its decimals, and a column that was added matches neither.
+_SHARE = r"[01](\.\d+)?(e-\d+)?|\d(\.\d+)?e-\d+"
+_LEVEL = r"(-inf|-?\d+\.\d\d)"
+_JSON_PREDICTION = r'{"file": ".*", "label": ".*", "confidence": .*, "probabilities": {.*}.*}'
+_JSON_SEGMENT = r'{"file": ".*", "start": .*, "level_dbfs": .*, "start_time": .*}'
+_TABLES: tuple[tuple[Kind, str, str], ...] = (
+    ("table of predictions", r"file,label,confidence,\"?p_.*", rf".*,({_SHARE})?"),
+    ("table of predictions", r"filename\tscene_label\t.*\t.*", rf".*(\t({_SHARE})){{2}}"),
+    ("table of predictions", r"file +label +confidence", r".*(\d%|\))"),
+    ("table of predictions", _JSON_PREDICTION, _JSON_PREDICTION),
+    (
+        "timeline",
+        r"file,start,end,label,confidence,level_dbfs,start_time(,recorder,triggered)?",
+        rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},.*",
+    ),
+    ("timeline", r"file +start +end +label +confidence +level_dbfs +start_time.*", r".*:\d\d\..*"),
+    ("timeline", _JSON_SEGMENT, _JSON_SEGMENT),
+    (
+        "summary",
+        r"recorder,\w+,seconds,.*,level_dbfs,triggered",
+        rf".*,\d+\.\d{{3}},.*,{_LEVEL}?,(yes)?",
+    ),
+    ("summary", r"recorder +\w+ +seconds .* level_dbfs +triggered", r".*"),
+)
+
+
+def kind_by_content(path: Path) -> Kind | None:
+    with path.open("rb") as file:
+        edges = file.read(_EDGE_BYTES)
+        file.seek(max(path.stat().st_size - _EDGE_BYTES, file.tell()))
+        edges += file.read()
+    for kind, mark in _MARKS.items():
+        if re.search(mark, edges):
+            return kind
+    for kind, header, row in _TABLES:
+        lines = _lines(path)
+        if re.fullmatch(header, next(lines)) and all(re.fullmatch(row, line) for line in lines):
+            return None if _has_corrected_label(path) else kind
+    return None
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        while line := file.readline(_LONGEST_LINE):
+            yield line.removesuffix("\n")
+
+
+def _has_corrected_label(path: Path) -> bool:
+    """In a CSV of predictions, the label's own probability is the confidence."""
+    if not next(_lines(path)).startswith("file,label,confidence,"):
+        return False
+    for row in csv.DictReader(_lines(path), restval=""):
+        label = row["label"].removeprefix("'")
+        if not label.startswith("(") and row.get(f"p_{label}") != row["confidence"]:
+            return True
+    return False

@@ -1,0 +1,259 @@
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import noise, parse_csv, write_table, write_wav
+
+from soundscene.survey.summary import summarise
+
+# As 0.2.0 wrote it, without the last two columns.
+HEADER = ["file", "start", "end", "label", "confidence", "level_dbfs", "start_time"]
+
+
+def summary(cli, tmp_path, segments, *options):
+    rows = [
+        [file, 0, seconds, label, 1, level, time] for file, seconds, label, level, time in segments
+    ]
+    finished = cli(
+        "summary", write_table(tmp_path / "t.csv", [HEADER, *rows]), "--format", "csv", *options
+    )
+    return parse_csv(finished.out), finished
+
+
+def test_shares_and_energy_mean_levels_by_hour(cli, tmp_path):
+    segments = [
+        ("A_20240601_105000.wav", 900, "rain", -20, "2024-06-01T10:50:00"),
+        ("A_20240601_113000.wav", 900, "(silence)", "-inf", "2024-06-01T11:30:00"),
+        ("A_20240601_130000.wav", 60, "wind", -40, "2024-06-01T13:00:00"),
+        ("pond/20240601/20240601_100000T.WAV", 60, "wind", -40, "2024-06-01T10:00:00"),
+    ]
+    rows, finished = summary(cli, tmp_path, segments, "--plot", "survey.png")
+    cells = [
+        [r[c] for c in ("recorder", "hour", "seconds", "share_rain", "triggered")] for r in rows
+    ]
+    assert cells == [
+        ["A", "2024-06-01T10:00", "600.000", "1.0000", ""],
+        ["A", "2024-06-01T11:00", "1200.000", "0.2500", ""],
+        ["A", "2024-06-01T12:00", "0.000", "", ""],
+        ["A", "2024-06-01T13:00", "60.000", "0.0000", ""],
+        ["pond", "2024-06-01T10:00", "60.000", "0.0000", "yes"],
+    ]
+    assert float(rows[1]["level_dbfs"]) == pytest.approx(-20 + 10 * np.log10(0.25), abs=0.01)
+    assert "Triggered" in finished.err
+    assert (tmp_path / "survey.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("start", "hours", "day"),
+    [("2024-10-26T22:00:00Z", 25, "2024-10-27"), ("2024-03-30T23:00:00+00:00", 23, "2024-03-31")],
+)
+def test_a_day_on_which_the_clocks_change_has_its_real_length(cli, tmp_path, start, hours, day):
+    segments, zone = [("a.wav", hours * 3600, "rain", -20, start)], ("--timezone", "Europe/Paris")
+    (row,), _ = summary(cli, tmp_path, segments, *zone, "--by", "day")
+    assert (row["day"], float(row["seconds"])) == (day, hours * 3600)
+    by_hour, _ = summary(cli, tmp_path, segments, *zone)
+    assert len({row["hour"] for row in by_hour}) == hours
+    by_time, _ = summary(cli, tmp_path, segments, *zone, "--by", "hour-of-day")
+    assert float(by_time[2]["seconds"]) == (hours - 23) * 3600
+
+
+def test_summary_reads_what_timeline_writes(cli, model_file, walk):
+    for name in ("t.csv", "t.jsonl"):
+        cli("timeline", model_file, walk, "-o", name)
+        rows = parse_csv(cli("summary", name, name, "--by", "day", "--format", "csv").out)
+        assert [(row["recorder"], float(row["seconds"])) for row in rows] == [("MOTH", 30)] * 2
+
+
+def test_recordings_without_a_clock_are_named(cli, tmp_path):
+    _, finished = summary(cli, tmp_path, [("walk.wav", 60, "rain", -20, "")])
+    assert (finished.status, 'no start_time for "walk.wav"' in finished.err) == (1, True)
+
+
+def timeline(path, *rows):
+    """Each row is a file, start, end, label and start_time, and perhaps a recorder."""
+    cells = [[*row[:4], 1, -20, *row[4:]] for row in rows]
+    return write_table(path, [[*HEADER, "recorder"][: len(cells[0])], *cells])
+
+
+def seconds_of(*timelines, **options):
+    survey = summarise(timelines, **options)
+    return {
+        recorder: round(sum(tally.seconds for tally in hours.values()), 3)
+        for recorder, hours in survey.hours.items()
+    }
+
+
+@st.composite
+def surveys(draw):
+    """Rows of timelines, and the seconds that each recorder recorded."""
+    rows, recorded = [], {}
+    for recorder in draw(st.sets(st.sampled_from(["north", "south", "S4A1"]), min_size=1)):
+        time = datetime(2024, 3, 30, 22, 58, 11)
+        for _ in range(draw(st.integers(1, 4))):
+            lengths = draw(st.lists(st.integers(1, 20_000), min_size=1, max_size=4))
+            bounds = np.cumsum([0, *lengths]) / 4
+            for start, end in pairwise(bounds):
+                label, began = draw(st.sampled_from("ab")), time + timedelta(seconds=start)
+                file = f"/media/CARD/{time:%Y%m%d_%H%M%S}.WAV"
+                rows.append([file, start, end, label, f"{began.isoformat()}+00:00", recorder])
+            recorded[recorder] = recorded.get(recorder, 0) + bounds[-1]
+            time += timedelta(seconds=int(np.ceil(bounds[-1])) + draw(st.integers(0, 4000)))
+    return rows, recorded
+
+
+@given(surveys(), st.data(), st.sampled_from([None, "Europe/Paris", "+05:45"]))
+def test_the_seconds_are_the_recorded_ones_in_any_order_split_or_repetition(
+    tmp_path, survey, data, zone
+):
+    rows, recorded = survey
+    repeated = data.draw(st.lists(st.sampled_from(rows), max_size=10))
+    shuffled = data.draw(st.permutations(rows + repeated))
+    homes = [data.draw(st.integers(0, 2)) for _ in shuffled]
+    paths = [
+        timeline(
+            tmp_path / f"{n}.csv", *(r for r, h in zip(shuffled, homes, strict=True) if h == n)
+        )
+        for n in set(homes)
+    ]
+    assert seconds_of(*paths, paths[0], zone=zone) == recorded
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M",
+        "%Y-%m-%d %H:%M:00",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%d %b %Y %H:%M",
+    ],
+)
+@pytest.mark.parametrize("file", ["walk.wav", "20240531_223911.wav"])
+def test_times_that_a_spreadsheet_has_rounded_or_respelt_lose_no_row(tmp_path, spelling, file):
+    began = datetime(2024, 5, 31, 22, 39, 11)
+    rows = [
+        [f"pond/{file}", at, at + 10, "ab"[at % 20 > 0], f"{began + timedelta(0, at):{spelling}}"]
+        for at in range(0, 120, 10)
+    ]
+    survey = summarise([timeline(tmp_path / "t.csv", *rows)])
+    ((hour, tally),) = survey.hours["pond"].items()
+    assert (hour, tally.by_label) == (datetime(2024, 5, 31, 22), {"a": 60, "b": 60})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("01/02/2024 10:00", "may be 2024-01-02 or 2024-02-01"),
+        ("2024-01-02", "not a date with its time"),
+        ("39:11.0", "not a date with its time"),
+        ("10:39:11", "not a date with its time"),
+        ("45443.94", "not a date with its time"),
+    ],
+)
+def test_a_time_that_cannot_be_known_is_refused(cli, tmp_path, text, cause):
+    finished = cli("summary", timeline(tmp_path / "t.csv", ["a.wav", 0, 5, "rain", text]))
+    assert (finished.status, "row 2" in finished.err, cause in finished.err) == (1, True, True)
+
+
+def test_two_cards_at_one_mount_point_are_two_recorders_without_their_audio(
+    cli, model_file, tmp_path
+):
+    for serial in ("A1", "A2"):
+        guano = f"Timestamp: 2024-05-31T22:00:00Z\nSerial: {serial}".encode()
+        card = write_wav(tmp_path / "CARD/20240531_220000.WAV", noise(4), chunks=[(b"guan", guano)])
+        cli("timeline", model_file, "CARD", "-o", f"{serial}.csv")
+        card.unlink()
+    both = (tmp_path / "A1.csv", tmp_path / "A2.csv")
+    assert seconds_of(*both) == {"A1": 4, "A2": 4}
+    assert seconds_of(*both, sites={"a1": "pond"}) == {"pond": 4, "A2": 4}
+    assert seconds_of(*both, sites={"A1": "wood", "A2": "wood"}) == {"wood": 8}
+    assert 'They have "A1", "A2"' in cli("summary", *both, "--site", "A3=x").err
+
+
+def test_a_recorders_name_does_not_depend_on_the_working_folder(
+    cli, model_file, tmp_path, monkeypatch
+):
+    write_wav(tmp_path / "pond/2024/05/31/20240531_220000.wav", noise(4))
+    cli("timeline", model_file, "pond", "-o", tmp_path / "a.csv")
+    monkeypatch.chdir(tmp_path / "pond/2024")
+    cli("timeline", model_file, ".", "-o", tmp_path / "b.csv")
+    assert seconds_of(tmp_path / "a.csv", tmp_path / "b.csv") == {"pond": 4}
+
+
+def test_timelines_that_disagree_are_both_named(cli, tmp_path):
+    first = timeline(tmp_path / "a.csv", ["CARD/x.wav", 0, 60, "rain", "2024-05-31T22:00:00"])
+    second = timeline(tmp_path / "b.csv", ["CARD/x.wav", 30, 60, "wind", "2024-05-31T22:00:30"])
+    finished = cli("summary", first, second)
+    assert finished.status == 1
+    assert all(word in finished.err for word in ("a.csv", "b.csv", "22:00:30", '"wind"'))
+    assert seconds_of(first, second, sites={"b.csv": "south"}) == {"CARD": 60, "south": 30}
+
+
+def test_two_sounds_under_one_name_and_label_are_not_taken_for_one(cli, tmp_path):
+    rows = [("x.wav", 60, "rain", level, "2024-05-31T22:00:00") for level in (-20, -35)]
+    assert "-20 dB against -35 dB" in summary(cli, tmp_path, rows)[1].err
+
+
+@pytest.mark.parametrize(
+    ("rows", "seconds"),
+    [
+        # A piece of a recording, and the recording itself.
+        ([("a.wav", 120, "x", "22:00:01"), ("b.wav", 30, "x", "22:00:31")], 120),
+        # Names give whole seconds, so these only seem to overlap.
+        ([("a.wav", 60.5, "x", "22:00:01"), ("b.wav", 60, "y", "22:01:01")], 120.5),
+        # The clock has drifted by two seconds.
+        ([("a.wav", 62, "x", "22:00:01"), ("b.wav", 60, "y", "22:01:01")], 120),
+        # Two takes within a minute, by a recorder whose names have no seconds.
+        (
+            [("240531_2200.mp3", 20, "x", "22:00:00"), ("240531_2200_01.mp3", 9, "y", "22:00:00")],
+            29,
+        ),
+    ],
+)
+def test_files_that_overlap_count_what_was_recorded(tmp_path, rows, seconds):
+    cells = [[f"pond/{f}", 0, end, label, f"2024-05-31T{at}.000"] for f, end, label, at in rows]
+    assert seconds_of(timeline(tmp_path / "t.csv", *cells)) == {"pond": seconds}
+
+
+def test_folders_of_one_name_at_two_sites_stay_apart(tmp_path):
+    time = "2024-05-31T22:00:00"
+    rows = [
+        ["/data/north/card1/x.wav", 0, 60, "rain", time, "card1"],
+        ["north/card1/x.wav", 0, 60, "rain", time, "card1"],
+        ["/data/south/card1/x.wav", 0, 50, "wind", time, "card1"],
+    ]
+    assert seconds_of(timeline(tmp_path / "t.csv", *rows)) == {"north/card1": 60, "south/card1": 50}
+
+
+def test_an_old_timeline_counts_neither_its_excerpts_nor_what_a_new_one_repeats(tmp_path):
+    file, time = "card/20240531_220000.WAV", "2024-05-31T22:00:00"
+    excerpt = "card/out/sound-01/round1_20240531_220000_at_0s_1f2e.wav"
+    old = timeline(tmp_path / "old.csv", [file, 0, 60, "a", time], [excerpt, 0, 5, "b", time])
+    new = timeline(tmp_path / "new.csv", [file, 0, 60, "a", f"{time}-03:00", "24E1"])
+    assert (seconds_of(old), seconds_of(old, new)) == ({"card": 60}, {"24E1": 60})
+
+
+@pytest.mark.parametrize(
+    ("options", "hour"),
+    [
+        (["--timezone", "Europe/Paris"], "2024-05-31T06:00"),
+        (["--timezone", "Europe/Paris", "--clock", "UTC"], "2024-05-31T08:00+02:00"),
+        (["--timezone", "UTC", "--clock", "+01:00"], "2024-05-31T05:00+00:00"),
+        (["--clock", "America/Lima"], "2024-05-31T06:00-05:00"),
+    ],
+)
+def test_a_clock_without_a_zone_is_shifted_only_when_its_zone_is_given(
+    cli, tmp_path, options, hour
+):
+    segments = [("S4A1_20240531_060000.wav", 60, "birds", -20, "2024-05-31T06:00:00")]
+    assert [row["hour"] for row in summary(cli, tmp_path, segments, *options)[0]] == [hour]
+
+
+def test_a_real_card_is_one_recorder_and_all_its_seconds(cli, model_file, real_data):
+    assert cli("timeline", model_file, real_data / "forest", "-o", "t.csv").status == 0
+    rows = parse_csv(cli("summary", "t.csv", "--format", "csv").out)
+    assert ({row["recorder"] for row in rows}, len(rows)) == ({"S4A03895"}, 24)
+    assert sum(float(row["seconds"]) for row in rows) == pytest.approx(960, abs=0.1)
