@@ -92,3 +92,9 @@ def test_quote_marks_and_an_empty_annotation_lose_no_raven_row(regions, caplog):
     found = regions({"walk.txt": TIMES + "Annotation\tSpecies\tNotes\n" + rows})
     assert found == [("walk.wav", 0, 4, "x"), ("walk.wav", 4, 8, "y")]
     assert "1 region with no label" in caplog.text
+
+
+def test_a_table_of_other_recordings_leaves_the_folders_as_labels(regions, caplog):
+    found = regions({"old.txt": SEQUENCE + "1\t0\t4\tgone.wav\t0\tx\n"}, ["park/1.wav"])
+    assert found == [("park/1.wav", 0, None, "park")]
+    assert "old.txt" in caplog.text

@@ -37,17 +37,21 @@ class Tracks:
 
 def read_tracks(files: Iterable[Path], recordings: Sequence[Path]) -> Tracks:
     """Read those of `files` that are Audacity's or Raven's, and note those that might have been."""
-    tracks, index = Tracks(), FileIndex(recordings)
+    tracks, index, known = Tracks(), FileIndex(recordings), set(recordings)
     by_name: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for recording in recordings:
         for name in (recording.name, recording.stem):
             by_name[recording.parent, clean_label(name).casefold()].append(recording)
     for path in files:
         own, kind = _named_after(path, by_name), label_file_kind(path)
+        regions = []
         if kind == "raven" and (own or _names_its_files(path)):
-            _add(tracks, path, list(read_raven(path, own, index)))
-        elif kind == "audacity" and own:
-            _add(tracks, path, [clip for each in own for clip in read_audacity(path, each)])
+            regions = list(read_raven(path, own, index))
+        elif kind == "audacity":
+            regions = [clip for each in own for clip in read_audacity(path, each)]
+        # A table that has none of these recordings belongs to other data.
+        if (kind and own) or any(region.path in known for region in regions):
+            _add(tracks, path, regions)
         elif kind:
             tracks.unmatched.append(path)
         elif own:
