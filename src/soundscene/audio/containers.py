@@ -60,8 +60,6 @@ class Chain:
         try:
             container = self._container(link, wav)
         except av.FFmpegError as error:
-            if isinstance(error, OSError):
-                raise
             raise AudioError(
                 f'"{name}" is not audio in a known format, or is cut off before its sound. '
                 "Copy or export it again."

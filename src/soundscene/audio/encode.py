@@ -30,7 +30,7 @@ def encode(
             layout = "mono" if len(block) == 1 else "stereo"
             if track is None:
                 track = container.add_stream(codec, rate=sample_rate, layout=layout)
-                track.bit_rate = bit_rate
+                track.codec_context.bit_rate = bit_rate
             planes = np.ascontiguousarray(block, dtype=np.float32)
             frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
             frame.sample_rate = sample_rate

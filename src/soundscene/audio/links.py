@@ -18,6 +18,9 @@ _HEADERS = {
     b"fLaC": rb"fLaC[\0\x80]\0\0\x22",
     b"RIFF": rb"RIFF.{4}WAVE",
     b"\x1aE\xdf\xa3": rb"\x1aE\xdf\xa3.{1,8}B\x86\x81\x01",
+    b"FORM": rb"FORM.{4}AIF[FC]",
+    b"#!AMR": rb"#!AMR(-WB)?\n",
+    b"FLV": rb"FLV\x01.\0\0\0\x09",
     b"ID3": _ID3_TAG,
     b"\xff": _ID3_TAG,
 }
@@ -113,8 +116,8 @@ def _may_be_chain(file: BinaryIO, size: int) -> bool:
     head = _read_at(file, 0, 128)
     if (header := _header_like(head)) is None:
         return False
-    if head.startswith(b"RIFF"):
-        stated_end = 8 + int.from_bytes(head[4:8], "little")
+    if head.startswith((b"RIFF", b"FORM")):
+        stated_end = 8 + int.from_bytes(head[4:8], "little" if head[:4] == b"RIFF" else "big")
         return bool(header.search(_read_at(file, stated_end, LONGEST_HEADER_BYTES)))
     if head.startswith(b"OggS"):
         # A page has its track's serial number, and then its own number.
@@ -136,8 +139,10 @@ def _flac_frame_numbers(file: BinaryIO, size: int, header: re.Pattern[bytes]) ->
         if len(block) < 4 or not any(block):
             return []
         start, is_last_block = start + 4 + int.from_bytes(block[1:]), block[0] >= 0x80
-    # Frames start alike: the sync code, then the block size and the rate.
-    numbered_frame = re.escape(_read_at(file, start, 3)) + rb".(.{6})"
+    # Frames start alike, but for the half of their fourth byte that says how channels are coded.
+    head = _read_at(file, start, 4).ljust(4)
+    fourth_bytes = bytes(range(head[3] & 0xF, 0x100, 0x10))
+    numbered_frame = b"%b[%b](.{6})" % (re.escape(head[:3]), re.escape(fourth_bytes))
     return _probe(file, range(start, size), header, numbered_frame)
 
 

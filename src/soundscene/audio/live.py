@@ -58,7 +58,7 @@ class Microphone:
 
 
 @contextmanager
-def open_live(device: str | None, channels: int) -> Iterator[Source]:
+def open_live(device: str | None, _channels: int = 2) -> Iterator[Source]:
     """`device` is "-" for standard input, a microphone's name or number, or `None`."""
     if device == "-":
         if sys.stdin.isatty():
@@ -86,7 +86,8 @@ def open_live(device: str | None, channels: int) -> Iterator[Source]:
             microphone.sample_rate,
             blocksize=round(BLOCK_SECONDS * microphone.sample_rate),
             device=chosen,
-            channels=min(channels, offered["max_input_channels"]),
+            # Also for a mono model: asked for one channel, a sound card may give only its left.
+            channels=min(2, offered["max_input_channels"]),
             dtype="float32",
             callback=microphone.capture,
         )

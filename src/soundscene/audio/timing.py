@@ -39,7 +39,8 @@ class Playhead:
     def pass_junk(self, size: int) -> None:
         self._junk_bytes += size
 
-    def note_seek(self) -> None:
+    def trust_next_stamp(self) -> None:
+        """After a seek, only the time stamp tells where the sound goes on."""
         self._has_sought = True
 
     def place(self, samples: int, rate: int, stamp: float | None, size: int) -> Run:
@@ -58,6 +59,11 @@ class Playhead:
         self._sound_bytes += size
         self._junk_bytes, self._has_sought = 0, False
         return self._run
+
+    def skip(self, samples: int, rate: int, stamp: float | None, size: int) -> None:
+        """Move past sound that is not decoded. What follows it is a new run."""
+        self.place(samples, rate, stamp, size)
+        self._begin_run(self.seconds, rate)
 
     def _begin_run(self, start: float, rate: int) -> None:
         self._run, self._run_samples = Run(start, rate), 0
@@ -82,4 +88,6 @@ class Playhead:
         if not self._junk_bytes or not self._sound_bytes:
             return 0.0
         seconds = self._junk_bytes * self._sound_seconds / self._sound_bytes
-        return round(seconds / frame_seconds) * frame_seconds if seconds <= LONGEST_GAP_SECONDS else 0
+        if seconds > LONGEST_GAP_SECONDS:
+            return 0.0
+        return round(seconds / frame_seconds) * frame_seconds

@@ -21,8 +21,8 @@ MOST_READ_ERRORS = 1000
 # MP3 and ADTS have no time stamps, so only the size of the junk tells how much was lost.
 UNSTAMPED = ("mp3", "aac")
 LARGEST_UNSTAMPED_PACKET = 2048
-# Where these were joined, FFmpeg's times restart or keep to the first rate, so a seek goes astray.
-_UNSEEKABLE = ("aac", "mpeg", "mpegts")
+# In these, FFmpeg's times drift, restart at a join or keep to the first rate, so seeks go astray.
+_UNSEEKABLE = ("aac", "ac3", "eac3", "mpeg", "mpegts")
 # Only these containers state a length that is counted, not guessed from the bit rate.
 _COUNTED = ("aiff", "flac", "mov")
 _MPEG_CODECS = ("mp1", "mp2", "mp3")
@@ -42,7 +42,7 @@ class Track:
         self.playhead = Playhead(has_stamps=self.kind not in UNSTAMPED)
         self._can_seek = can_seek and self.kind not in _UNSEEKABLE
         self._time_base = float(self.stream.time_base or 0)
-        self._skip_until, self._has_broken_off = -math.inf, False
+        self._has_broken_off = False
         self._frames = self._decode()
         self.first = next(self._frames, None)
 
@@ -80,32 +80,32 @@ class Track:
         assert self.first
         if start <= 2 * SEEK_LEAD_SECONDS:
             return chain([self.first], self._frames)
-        self._skip_until = start - 2 * SEEK_LEAD_SECONDS
-        return self._from_near(start - SEEK_LEAD_SECONDS)
+        lead_in = start - SEEK_LEAD_SECONDS
+        if self._seek(lead_in):
+            frames = self._decode()
+            # In a video, a seek may go on to a key frame that comes too late, or to the end.
+            if (landed := next(frames, None)) and landed[0].start <= start:
+                return chain([landed], frames)
+        return self._skipping_to(lead_in)
 
     def measure(self) -> float:
-        """The true length in seconds. No more than the last second is decoded."""
+        """The true length in seconds. No more than about the last second is decoded."""
         if self.wav_seconds is not None:
             return self.wav_seconds
-        self._skip_until = math.inf
-        guess = (self.stated_seconds or BEYOND_ANY_END_SECONDS) - SEEK_LEAD_SECONDS
-        deque(self._from_near(guess), maxlen=0)
+        before = self.playhead.seconds
+        if self._seek((self.stated_seconds or BEYOND_ANY_END_SECONDS) - SEEK_LEAD_SECONDS):
+            _exhaust(self._decode(skip_until=math.inf))
+        if self.playhead.seconds == before:
+            _exhaust(self._skipping_to(math.inf))
         # Only the decoder knows how much of the last packets is padding, or is broken.
         if self._seek(self.playhead.seconds - 2 * SEEK_LEAD_SECONDS):
-            self._skip_until = -math.inf
-            deque(self._decode(), maxlen=0)
+            _exhaust(self._decode())
         return self.playhead.seconds
 
-    def _from_near(self, seconds: float) -> Frames:
-        if not self._can_seek or self.playhead.origin is None:
-            yield from self._frames
-            return
-        before = self.playhead.seconds
-        if self._seek(seconds):
-            yield from self._decode()
-        # A seek beyond the real end may fail or find nothing, and leaves FFmpeg at any place.
-        if self.playhead.seconds == before and self._seek(0):
-            yield from self._decode()
+    def _skipping_to(self, seconds: float) -> Frames:
+        # A seek that went wrong has left FFmpeg at any place.
+        self._seek(0)
+        return self._decode(skip_until=seconds)
 
     def _seek(self, seconds: float) -> bool:
         if not self._can_seek or self.playhead.origin is None or not self._time_base:
@@ -113,11 +113,11 @@ class Track:
         stamp = self.playhead.origin + min(max(seconds, 0), BEYOND_ANY_END_SECONDS)
         with suppress(av.FFmpegError):
             self.container.seek(round(stamp / self._time_base), stream=self.stream)
-            self.playhead.note_seek()
+            self.playhead.trust_next_stamp()
             return True
         return False
 
-    def _decode(self) -> Frames:
+    def _decode(self, skip_until: float = 0.0) -> Frames:
         if (codec := self.stream.codec_context) is None:
             return
         is_mpeg = codec.codec.canonical_name in _MPEG_CODECS
@@ -125,7 +125,7 @@ class Track:
             if self.kind in UNSTAMPED and packet.size > LARGEST_UNSTAMPED_PACKET:
                 self.playhead.pass_junk(packet.size)
                 continue
-            if self.playhead.seconds < self._skip_until and self._skip(packet):
+            if skip_until and self._skip(packet, skip_until):
                 continue
             try:
                 frames = [frame for frame in self.stream.decode(packet) if frame.samples]
@@ -150,17 +150,24 @@ class Track:
             return
         self._has_broken_off = True
 
-    def _skip(self, packet: Packet) -> bool:
-        """Pass a packet without decoding it, if it tells its length."""
+    def _skip(self, packet: Packet, until: float) -> bool:
+        """Pass a packet without decoding it, if it is known to end by `until` seconds."""
         assert self.first
         rate = self.first[0].sample_rate
         samples = round((packet.duration or 0) * self._time_base * rate)
         if self.kind in _UNSEEKABLE:
             samples, rate = _adts_length(bytes(packet)) or (samples, rate)
-        if samples > 0:
-            stamp = None if packet.pts is None else packet.pts * self._time_base
-            self.playhead.place(samples, rate, stamp, packet.size)
-        return samples > 0
+        if samples <= 0 or self.playhead.seconds + samples / rate > until:
+            return False
+        stamp = None if packet.pts is None else packet.pts * self._time_base
+        self.playhead.skip(samples, rate, stamp, packet.size)
+        if self.kind not in _UNSEEKABLE:
+            self.playhead.trust_next_stamp()
+        return True
+
+
+def _exhaust(frames: Frames) -> None:
+    deque(frames, maxlen=0)
 
 
 def _adts_length(packet: bytes) -> tuple[int, int] | None:

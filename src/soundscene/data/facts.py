@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from soundscene.arrays import Floats, Ints
+from soundscene.audio.mixing import mixed_blocks
 from soundscene.audio.recording import Recording
 from soundscene.audio.samples import mix
 from soundscene.audio.windows import SILENT_RANGE
@@ -72,19 +73,24 @@ def _read(clip: Clip) -> Facts:
     head: list[Floats] = []
     samples = clipped = 0
     is_stereo, is_silent = False, True
+
+    def counting_clipped(blocks: Iterator[Floats]) -> Iterator[Floats]:
+        nonlocal clipped
+        for block in blocks:
+            clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING_LEVEL))
+            yield block
+
     with clip.open() as decoder:
         rate, recording = decoder.sample_rate, Recording.of(clip.path, decoder)
-        for block in decoder.blocks():
-            pair = mix(block, 2, decoder.positions)
+        for pair in mixed_blocks(counting_clipped(decoder.blocks()), rate, decoder.positions, 2):
             mono = mix(pair, 1)
             hashed.update(np.ascontiguousarray(mono).data)
             is_stereo = is_stereo or not np.array_equal(pair[0], pair[-1])
             is_silent = is_silent and bool(np.ptp(pair, axis=1).max() <= SILENT_RANGE)
-            clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING_LEVEL))
             spectrum += sum(_power_spectra(mono[0]))
             if samples < FINGERPRINT_SECONDS * rate:
                 head.append(mono[0])
-            samples += block.shape[1]
+            samples += pair.shape[1]
     return Facts(
         sample_rate=rate,
         channels=len(decoder.positions),

@@ -46,7 +46,9 @@ def cqt(
         most_bins=bins,
     )
     longest_kernel = 3 * bins_per_octave * sample_rate / lowest_hertz
-    return _apply(transform, samples, transform.sample_rate, views, hop=hop, reach=int(longest_kernel) + 4096)
+    return _apply(
+        transform, samples, transform.sample_rate, views, hop=hop, reach=int(longest_kernel) + 4096
+    )
 
 
 def mel(
