@@ -16,7 +16,8 @@ import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.model.archive import timeline_files
 from soundscene.model.timeline import Smoothing
-from soundscene.outputs.destinations import Destination
+from soundscene.outputs.destinations import OneStream
+from soundscene.overwriting import Output
 from soundscene.survey.summary import summarise
 
 RATE, SCENE_SECONDS, FILE_SECONDS, EXCERPTS = 16_000, 30, 60, 100
@@ -77,7 +78,7 @@ def share_errors(model, archive, truth):
     """The mean error of an hourly share, and the share of an hour given to a wrong label."""
     files, output = sorted(archive.iterdir()), archive.with_name("timeline.csv")
     with timeline_files(model, files, Smoothing()) as timelines:
-        Destination(output, "csv", files).write(timelines, RATE / 2, overwrite=False)
+        OneStream(Output(output, "timeline", True), "csv", files).write(timelines, RATE / 2)
     survey, errors = summarise([output]), []
     for hour, tally in survey.hours["SITE1"].items():
         true = Counter(s for name in truth if f"{hour:%Y%m%d_%H}" in name for s in truth[name])

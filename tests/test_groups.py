@@ -175,3 +175,11 @@ def test_excerpts_stay_with_their_source_when_both_are_data(tmp_path):
     assert read_corpus(read_dataset([tmp_path / "whole", tmp_path / "cuts"])).groups.tolist() == [
         0, 1, 1, 1,
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("folder", ["train/train", "park/train", "train/park"])
+def test_a_split_folder_is_not_one_take(folder):
+    label = "park" if "park" in folder else "train"
+    names = [f"{folder}/{name}" for name in ("1.wav", "2.wav", "day/1.wav", "day/2.wav")]
+    clips = tuple(Clip(path=Path(name), name=name, label=label, split="train") for name in names)
+    assert as_listed(Dataset(Path(), clips)).groups.tolist() == [0, 1, 2, 2]

@@ -1,7 +1,8 @@
 import pytest
-from support import LABELS, parse_csv, scene, write_table, write_wav
+from support import LABELS, RATE, parse_csv, scene, write_table, write_wav
 
 import soundscene
+from soundscene.audio.encode import write_audio
 from soundscene.data.corpus import read_corpus
 from soundscene.data.layouts import read_dataset
 
@@ -101,3 +102,13 @@ def test_twelve_hours_of_one_minute_in_fifteen_give_a_calibrated_model_and_a_sco
     assert training["groups"] >= 12
     assert training["temperature"] is not None
     assert soundscene.evaluate(tmp_path / "labelled").macro_accuracy > 0.8
+
+
+def test_a_flac_that_states_twice_its_length_is_sampled_where_it_has_sound(tmp_path):
+    path = tmp_path / "a.flac"
+    write_audio(path, scene("rain", 0, seconds=10), RATE)
+    content = bytearray(path.read_bytes())
+    content[22:26] = (2 * 10 * RATE).to_bytes(4, "big")  # The end of STREAMINFO's sample count.
+    path.write_bytes(content)
+    result = soundscene.sample(path, tmp_path / "out", 20, seconds=2)
+    assert (len(result.excerpts), result.problems) == (5, ())

@@ -8,9 +8,9 @@ from typing import Any
 
 from soundscene.arguments import checks_arguments
 from soundscene.choices import DEFAULT_SYSTEM, FOLDS
-from soundscene.data.clips import Dataset, without_test_clips
+from soundscene.data.clips import without_test_clips
 from soundscene.data.corpus import Corpus, as_listed, despite_failures, read_corpus, read_usable
-from soundscene.data.layouts import read_dataset
+from soundscene.data.layouts import Data, read_dataset
 from soundscene.data.predictions import read_predictions
 from soundscene.data.splits import evaluation_protocol
 from soundscene.errors import UsageError
@@ -29,12 +29,10 @@ from soundscene.training.export import to_model
 from soundscene.training.preparation import FeatureCache, prepare, resumable
 from soundscene.training.system import Run, System
 
-Data = PathLike | Sequence[PathLike]
-
 
 @checks_arguments
 def train(
-    data: Data | Dataset,
+    data: Data,
     system: str = DEFAULT_SYSTEM,
     *,
     seed: int = 0,

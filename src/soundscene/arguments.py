@@ -3,7 +3,7 @@
 import inspect
 import os
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -69,7 +69,7 @@ def _is_of(value: Any, annotation: Any) -> bool:
         text = os.fspath(value) if isinstance(value, kind) else None
         return isinstance(text, str) and "\0" not in text
     if kind in (Sequence, Iterable):
-        if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
             return False
         # An iterator can be read only once, so its items cannot be checked here.
         if not isinstance(value, Collection):

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from soundscene.arguments import checks_arguments
 from soundscene.arrays import Floats
 from soundscene.audio.blocks import Format, placed_blocks
 from soundscene.audio.containers import Chain
@@ -152,6 +153,7 @@ def _open(path: Path, name: str) -> BinaryIO:
     return path.open("rb", buffering=0)
 
 
+@checks_arguments
 def read_audio(
     path: PathLike, *, start: float = 0.0, end: float | None = None
 ) -> tuple[Floats, int]:

@@ -58,7 +58,7 @@ class Microphone:
 
 
 @contextmanager
-def open_live(device: str | None, _channels: int = 2) -> Iterator[Source]:
+def open_live(device: str | None) -> Iterator[Source]:
     """`device` is "-" for standard input, a microphone's name or number, or `None`."""
     if device == "-":
         if sys.stdin.isatty():

@@ -128,7 +128,7 @@ def listen(
 
     model, smoothing = load(model_file), Smoothing(hop=hop, unknown=unknown)
     smoothing.hop_samples(model.window)
-    with open_live(device, model.window.channels) as source:
+    with open_live(device) as source:
         moments = live.listen(model, source, smoothing)
         if sys.stdout.isatty():
             from soundscene.outputs.live import show

@@ -15,6 +15,7 @@ from soundscene.data.clips import Clip, clean_label
 from soundscene.data.duplicates import similar_pairs
 from soundscene.data.facts import Facts
 from soundscene.data.public import DCASE_NAME, TUT_NAME
+from soundscene.data.split_names import split_called
 from soundscene.errors import UsageError, counted, did_you_mean
 
 Pair = tuple[int, int]
@@ -161,9 +162,12 @@ def _take_in_name(clip: Clip) -> str | None:
 
 def _subfolder(clip: Clip) -> Hashable:
     folders = [clean_label(part) for part in PurePosixPath(clip.name).parts[:-1]]
-    if clip.label in folders[:-1]:
-        return tuple(folders[: folders.index(clip.label) + 2])
-    return None
+    # In train/train/1.wav, the first is the split and the second the label.
+    own = [depth for depth, name in enumerate(folders) if name == clip.label]
+    if len(own) > 1 and split_called(clip.label):
+        own.pop(0)
+    below = [name for name in folders[own[0] + 1 :] if not split_called(name)] if own else []
+    return (*folders[: own[0] + 1], below[0]) if below else None
 
 
 def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[Interval]]:

@@ -100,9 +100,10 @@ def leaking(split: Split, identities: Ints) -> Flags:
 def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protocol:
     notes = []
     if splits := given_splits(corpus):
-        description = (
-            f"{counted(len(splits), 'fold')} of {corpus.dataset.public_name or 'the data'}"
-        )
+        source = corpus.dataset.public_name or "the data"
+        description = f"cross-validation on {counted(len(splits), 'fold')} of {source}"
+        if any(clip.is_held_out for clip in corpus.clips):
+            description = f"tested on the data's {splits[0].name} split"
         leaks = [leaking(split, corpus.groups) for split in splits]
         leaked = len({int(i) for s, leak in zip(splits, leaks, strict=True) for i in s.train[leak]})
         shared = f"The folds put a group or its audio on both sides ({counted(leaked, 'clip')}."
@@ -117,7 +118,9 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Protoc
         splits = [_without_unlearnt(split, corpus) for split in splits]
     else:
         splits = grouped_splits(corpus.targets, corpus.groups, folds, seed)
-        description = f"{counted(len(splits), 'stratified fold')} of whole groups"
+        description = (
+            f"cross-validation on {counted(len(splits), 'stratified fold')} of whole groups"
+        )
 
     splits = [split for split in splits if len(split.test)]
     if not corpus.dataset.public_name:

@@ -54,7 +54,7 @@ def cross_validate(
             )
             for name in voters
         },
-        method=f"cross-validation on {protocol.description}",
+        method=protocol.description,
         curves=curves,
         notes=protocol.notes,
     )

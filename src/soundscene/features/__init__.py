@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from soundscene.arguments import checks_arguments
 from soundscene.arrays import Array, Floats
 from soundscene.audio.mixing import mixed
 from soundscene.audio.samples import as_samples, checked_rate
@@ -18,11 +19,16 @@ __all__ = ["compress", "cqt", "enhance", "mel"]
 
 # Longer audio is transformed in pieces, so that the working memory stays small and in cache.
 PIECE_SAMPLES = 1 << 20
+_MOST = {
+    "hop": 1 << 20, "fft_size": 1 << 16, "bands": 2048, "bins": 2048, "bins_per_octave": 192,
+    "highest_hertz": 1_000_000,
+}  # fmt: skip
 
 
+@checks_arguments
 def cqt(
     samples: ArrayLike,
-    sample_rate: int,
+    sample_rate: float,
     *,
     views: Sequence[View] | None = None,
     hop: int = 4096,
@@ -51,9 +57,10 @@ def cqt(
     )
 
 
+@checks_arguments
 def mel(
     samples: ArrayLike,
-    sample_rate: int,
+    sample_rate: float,
     *,
     views: Sequence[View] | None = None,
     fft_size: int = 2048,
@@ -80,8 +87,8 @@ def mel(
 
 def _check_positive(**options: float) -> None:
     for name, value in options.items():
-        if not value > 0:
-            raise UsageError(f"{name} must be above 0, not {value}.")
+        if not 0 < value <= _MOST[name]:
+            raise UsageError(f"{name} must be above 0 and at most {_MOST[name]:,}, not {value}.")
 
 
 def _apply(
@@ -95,7 +102,7 @@ def _apply(
 ) -> Floats:
     waveform = as_samples(samples)
     if views is not None:
-        if not views or any(view not in VIEWS for view in views):
+        if not len(views) or any(view not in VIEWS for view in views):
             raise UsageError(f"views must be a list of {', '.join(VIEWS)}, not {views!r}.")
         # What cancels in the mid of two channels is in their side, if that is asked for.
         if len(waveform) > 2 or (len(waveform) == 2 and "side" not in views):

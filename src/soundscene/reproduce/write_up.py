@@ -53,7 +53,7 @@ class WriteUp:
         corpus = study.corpus
         return cls(
             title,
-            f"{len(corpus.clips):,} clips of {len(corpus.labels)} labels, on "
+            f"{len(corpus.clips):,} clips of {len(corpus.labels)} labels, "
             f"{study.protocol.description}, with seed {study.run.seed}. Scores are in per cent.",
             {system.name: system.described() for system in (study.system, study.baseline)},
             study.is_own_dataset,

@@ -95,7 +95,12 @@ class Job:
             if wav := decoder.wav:
                 self._check(decoder.stated_seconds or 0)
             source: Source = decoder
-            if wav and wav.real_samples and wav.real_bytes <= SHORT_WAV_BYTES:
+            if (
+                wav
+                and decoder.stated_seconds
+                and wav.real_samples
+                and wav.real_bytes <= SHORT_WAV_BYTES
+            ):
                 # Its packets are so quick that two threads would only trade the interpreter lock.
                 with _READING:
                     source = decoder.in_memory()

@@ -66,10 +66,7 @@ def measure(files: Sequence[Path], problems: list[str]) -> dict[Recording, float
     def read(path: Path) -> tuple[str, Recording, float]:
         with open_decoder(path) as decoder:
             recording = Recording.of(absolute(path), decoder)
-            seconds = decoder.stated_seconds or (
-                sum(block.shape[1] for block in decoder.blocks()) / decoder.sample_rate
-            )
-        return recording.identity, recording, seconds
+            return recording.identity, recording, decoder.seconds
 
     attempts = map_threads(lambda path: attempt(str(path), lambda: read(path)), files)
     found = _successes(track(attempts, "Listing recordings", len(files)), problems)

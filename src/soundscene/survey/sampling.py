@@ -13,7 +13,7 @@ from soundscene.arguments import checks_arguments
 from soundscene.audio.clock import Clock
 from soundscene.audio.excerpts import without_excerpts, write_excerpt
 from soundscene.audio.find import find_recordings
-from soundscene.audio.samples import mix
+from soundscene.audio.mixing import mixed
 from soundscene.choices import EXCERPTS
 from soundscene.errors import DataError, UsageError
 from soundscene.files import PathLike, make_folder, safe_name
@@ -97,7 +97,7 @@ def _as_folder(label: str | None) -> str | None:
 
 def _cut(candidate: Candidate, folder: Path, round_: int) -> Path:
     source, excerpt = candidate.recording, candidate.read()
-    samples = mix(excerpt.samples, 2, excerpt.positions)
+    samples = np.concatenate(list(mixed(excerpt, 2)), axis=1)
     peak = float(np.abs(samples).max()) + 1e-12
     samples = samples * (min(max(peak, QUIET_PEAK), 1.0) / peak)
     stem = f"round{round_}_{safe_name(source.path.stem)[:80]}_at_{candidate.start:g}s"
