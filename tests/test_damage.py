@@ -12,6 +12,8 @@ from support import ROOT, needs_posix
 @pytest.mark.parametrize("kind", ["audio", "tables", "model"])
 def test_damaged_input_never_crashes_hangs_or_swells(kind, model_file, tmp_path):
     arguments = [sys.executable, ROOT / "tests/damage.py", kind, model_file, tmp_path]
+    # A direct child would inherit this process's peak of memory as its own.
+    arguments = ["sh", "-c", '"$@"; exit $?', "sh", *arguments]
     env = os.environ | {"SOUNDSCENE_THREADS": "1"}
     finished = subprocess.run(arguments, capture_output=True, text=True, timeout=300, env=env)
     assert finished.returncode == 0, finished.stderr[-3000:]

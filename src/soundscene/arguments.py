@@ -64,7 +64,7 @@ def _is_of(value: Any, annotation: Any) -> bool:
     if kind is int:
         return isinstance(value, Integral) and not isinstance(value, bool)
     if kind is float:
-        return isinstance(value, Real) and value < LARGEST_NUMBER and -value < LARGEST_NUMBER
+        return isinstance(value, Real) and value < LARGEST_NUMBER and not value <= -LARGEST_NUMBER
     if kind in (str, os.PathLike):
         text = os.fspath(value) if isinstance(value, kind) else None
         return isinstance(text, str) and "\0" not in text
