@@ -25,17 +25,19 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus import read_corpus, read_usable
-from soundscene.data.layouts import read_dataset
-from soundscene.data.splits import Protocol, given_splits, grouped_splits
+from soundscene.data.corpus.corpus import read_corpus, read_usable
+from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits
+from soundscene.data.corpus.splits import grouped_splits
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
 from soundscene.systems import configure
 from soundscene.systems.texture import Texture
-from soundscene.training.calibration import HeldOut
-from soundscene.training.novelty import fit_novelty
+from soundscene.training.calibration import HeldOutScores
+from soundscene.training.fit import predict
+from soundscene.training.linear.novelty import fit_novelty
 from soundscene.training.preparation import prepare
-from soundscene.training.system import Run, predict
+from soundscene.training.system import Run
 
 
 def prepared_texture(dataset):
@@ -55,7 +57,7 @@ def splits():
         corpus, prepared = prepared_texture(dataset)
         others = (grouped_splits(corpus.targets, corpus.groups, 5, seed) for seed in range(5))
         given, *results = (
-            score(cross_validate(Texture(), prepared, Protocol(each, "", ()), Run()))
+            score(cross_validate(Texture(), prepared, EvaluationProtocol(each, "", ()), Run()))
             for each in (given_splits(corpus), *others)
         )
         scores = [100 * result.macro_accuracy for result in results]
@@ -108,8 +110,8 @@ def unknown():
         for split in given_splits(corpus):
             train, test = prepared.examples.sides(split)
             train = train.where(train.targets != label)
-            fit = Texture().fit(train, prepared.form, Run())
-            judge = fit_novelty(fit.classifier, train, HeldOut(fit.rehearsals))
+            fit = Texture().fit(train, prepared.spec, Run())
+            judge = fit_novelty(fit.classifier, train, HeldOutScores(fit.held_out_fits))
             novelty += list(judge(predict(fit.classifier, test).embedding) - judge.threshold)
             is_new += list(test.targets == label)
         areas.append(roc_auc_score(is_new, novelty))
@@ -216,7 +218,7 @@ def full_width():
     )
     prepared = prepare(system, corpus, run)
     header("Cross-entropy in each epoch")
-    line(np.round(system.fit(prepared.examples, prepared.form, run).curves[0].training, 2).tolist())
+    line(np.round(system.fit(prepared.examples, prepared.spec, run).curves[0].training, 2).tolist())
 
 
 if __name__ == "__main__":

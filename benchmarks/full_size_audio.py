@@ -11,7 +11,7 @@ import numpy as np
 import soxr
 
 from soundscene.audio.encode import encode
-from soundscene.data.layouts import read_dataset
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.data.synthetic import RATE, SCENES, scene
 
 listed, folder = map(Path, sys.argv[1:])

@@ -24,18 +24,18 @@ def mel():
 
 def one_epoch(name, data, device="cpu", **settings):
     """A function that trains the mid network for an epoch, from stored features, and its items."""
-    from soundscene.data.corpus import read_usable
-    from soundscene.data.layouts import read_dataset
+    from soundscene.data.corpus.corpus import read_usable
+    from soundscene.data.readers.layouts import read_dataset
     from soundscene.systems import configure
-    from soundscene.training.loop import Job
+    from soundscene.training.neural.loop import TrainingJob
+    from soundscene.training.neural.spectra import Items, Standardiser
     from soundscene.training.preparation import prepare
-    from soundscene.training.spectra import Items, Standardiser
     from soundscene.training.system import Run
 
     (system,) = configure([name], {"views": "mid", "epochs": 1, **settings})
     examples = prepare(system, read_usable(read_dataset(data)), Run()).examples
     items = Items(examples, "mid", Standardiser.fit(examples, "mid"))
-    job = Job(name=name, key="", seed=0, device=device, precision="auto", checkpoints=None)
+    job = TrainingJob(name=name, key="", seed=0, device=device, precision="auto", checkpoints=None)
     return lambda: system.train_network(items, None, job), len(examples)
 
 
@@ -106,7 +106,7 @@ def transform(name, seconds):
 
 def duplicates(count):
     """Each clip's fingerprint is noise, and a fifth of them are noisy copies."""
-    from soundscene.data.duplicates import similar_pairs
+    from soundscene.data.corpus.duplicates import similar_pairs
 
     count, random = int(count), np.random.default_rng(0)
     prints = random.integers(-100, 100, (count, 1444), np.int8)

@@ -35,7 +35,7 @@ def xu_training():
     import keras
 
     stacks = np.random.default_rng(0).standard_normal((25_600, 940), np.float32)
-    inputs = keras.Input((940,))
+    inputs = keras.InputSpec((940,))
     code = keras.layers.Dense(256, "relu")(inputs)
     outputs = [keras.layers.Dense(940)(code), keras.layers.Dense(15, "softmax")(code)]
     model = keras.Model(inputs, outputs)
@@ -51,7 +51,7 @@ def hao_network():
     options = {"padding": "same", "kernel_initializer": "he_uniform"}
     options["kernel_regularizer"] = keras.regularizers.L1L2(3e-4, 1e-4)
     stack = [
-        keras.Input((4, 117, 216, 1)),
+        keras.InputSpec((4, 117, 216, 1)),
         layers.Bidirectional(layers.ConvLSTM2D(64, 5, **options)),
     ]
     stack += [layers.BatchNormalization(), layers.ELU()]

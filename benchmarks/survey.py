@@ -16,7 +16,7 @@ import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.model.archive import timeline_files
 from soundscene.model.timeline import Smoothing
-from soundscene.outputs.destinations import OneStream
+from soundscene.outputs.text.destinations import OneStream
 from soundscene.overwriting import Output
 from soundscene.survey.summary import summarise
 

@@ -10,14 +10,14 @@ import time
 
 from common import DATA, DATASETS, header, line
 
-from soundscene.data.corpus import read_usable
-from soundscene.data.layouts import read_dataset
-from soundscene.data.splits import evaluation_protocol
+from soundscene.data.corpus.corpus import read_usable
+from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
-from soundscene.parallel.threads import limit_threads
+from soundscene.parallel.runtime import limit_threads
 from soundscene.systems import configure
-from soundscene.training.calibration import HeldOut
+from soundscene.training.calibration import HeldOutScores
 from soundscene.training.export import to_model
 from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
@@ -34,12 +34,12 @@ def measure(system, dataset):
     cache = FeatureCache(system, corpus, run)
     cache.for_training_on(corpus)
     features, fits = time.process_time() - started, []
-    outcome = cross_validate(system, cache, protocol, run, lambda *fold: fits.append(fold))
+    predictions = cross_validate(system, cache, protocol, run, lambda *fold: fits.append(fold))
     fitting = (time.process_time() - started - features) / len(fits)
-    facts = {"accuracy": score(outcome).macro_accuracy, "seconds": features + fitting}
+    facts = {"accuracy": score(predictions).macro_accuracy, "seconds": features + fitting}
     if dataset == "esc10":
         _, train, fit = fits[0]
-        model = to_model(system, train, fit, HeldOut(fit.rehearsals), run, {})
+        model = to_model(system, train, fit, HeldOutScores(fit.held_out_fits), run, {})
         facts |= {"bytes": len(model.content), "parameters": fit.size.parameters}
     return facts
 

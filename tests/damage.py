@@ -17,10 +17,10 @@ from support import RATE, scene, wav_bytes
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus import as_listed
-from soundscene.data.layouts import read_dataset
+from soundscene.data.corpus.corpus import as_listed
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.fusing import fuse_files
-from soundscene.outputs.descriptions import of_model
+from soundscene.outputs.text.descriptions import of_model
 from soundscene.survey.summary import summarise
 
 SECONDS_A_CASE = 30

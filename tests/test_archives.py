@@ -10,8 +10,10 @@ import pytest
 from support import COMMAND, LABELS, needs_posix, parse_csv, scene, wait_until, write_wav
 
 import soundscene
-from soundscene.model import archive
+from soundscene.model.archive import ClassifyJob
 from soundscene.parallel.processes import WorkerDied, map_processes
+from soundscene.parallel.resuming import map_resumably
+from soundscene.parallel.runtime import RuntimeOptions
 
 pytestmark = needs_posix
 
@@ -76,13 +78,13 @@ def test_a_full_disk_is_one_line_and_loses_nothing(model_file, card, undisturbed
 
 
 def test_a_changed_file_is_done_again(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "FEW_FILES", 0)
+    monkeypatch.setattr(ClassifyJob, "few_files", 0)
     files = [write_wav(tmp_path / "a.wav", scene("rain", 0, seconds=2))]
-    options = {"output": tmp_path / "labels.csv", "unknown": False}
-    with pytest.raises(KeyboardInterrupt), archive.classify_files(model, files, **options):
+    arguments = ClassifyJob(model, unknown=False), files, RuntimeOptions(), tmp_path / "labels.csv"
+    with pytest.raises(KeyboardInterrupt), map_resumably(*arguments):
         raise KeyboardInterrupt
     write_wav(files[0], scene("cafe", 0, seconds=2))
-    with archive.classify_files(model, files, **options) as results:
+    with map_resumably(*arguments) as results:
         assert [prediction.label for _, prediction in results] == ["cafe"]
 
 
@@ -91,7 +93,7 @@ def test_a_worker_that_dies_costs_only_its_item():
         return os._exit(1) if number == 17 else number**2
 
     expected = {number: WorkerDied() if number == 17 else number**2 for number in range(40)}
-    assert sorted(map_processes(square, range(40))) == sorted(expected.items())
+    assert sorted(map_processes(square, range(40), 2)) == sorted(expected.items())
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import soundscene
 from soundscene import SoundsceneError
 from soundscene.audio.decode import Decoder
 from soundscene.systems import configure
-from soundscene.training.store import Extractor
+from soundscene.training.extraction import Extractor
 
 WRONG = [None, 3.5, math.inf, math.nan, -1, 10**400, "x\0", b"x", ["x", 3], {}, object()]
 

@@ -10,6 +10,7 @@ from support import COMMAND, LABELS, needs_posix, needs_torch, noise, parse_csv,
 import soundscene
 from soundscene.cli import app
 from soundscene.files import replacing
+from soundscene.parallel.runtime import cores
 
 
 def test_the_demo_runs_without_torch(tmp_path):
@@ -142,10 +143,32 @@ def test_info_describes_systems_settings_and_models(cli, model_file):
 
 
 @pytest.mark.parametrize("name", [each.callback.__name__ for each in app.registered_commands])
-def test_each_command_has_an_example_and_can_be_capped(cli, name):
-    text = re.sub(r"\x1b\[[\d;]*m", "", cli(name, "--help").out)
+def test_each_commands_help_has_an_example_and_no_python_types(cli, name):
+    text = cli(name, "--help").out
     assert f"Example: soundscene {name}" in text
-    assert "--threads" in text
+    assert "--threads N" in text
+    assert not re.search(r"[<>{}]|None|True|False", text)
+
+
+@pytest.mark.skipif(cores() < 2, reason="needs two cores")
+@pytest.mark.parametrize(("options", "threads"), [(["--threads", "1"], 1), (["--threads", "2"], 2)])
+def test_threads_caps_the_threads_that_classify(model_file, scenes, options, threads):
+    script = """
+import sys, threading
+from soundscene.cli import app
+from soundscene.model.session import Session
+
+used, run = set(), Session.__call__
+def watched(session, batch):
+    own = session._session.get_session_options().intra_op_num_threads
+    used.add((threading.get_ident(), own))
+    return run(session, batch)
+Session.__call__ = watched
+app(sys.argv[1:], standalone_mode=False)
+print(sum(own for _, own in used))
+"""
+    arguments = [sys.executable, "-c", script, "classify", model_file, scenes, *options]
+    assert int(subprocess.check_output(arguments).split()[-1]) == threads
 
 
 def test_version_and_completion(cli):

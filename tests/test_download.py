@@ -11,7 +11,7 @@ from support import parse_csv
 
 from soundscene import SoundsceneError
 from soundscene.data.downloads import download
-from soundscene.data.downloads.catalogue import Archive, Offer, catalogue
+from soundscene.data.downloads.catalogue import Archive, PublicDataset, catalogue
 from soundscene.data.downloads.fetch import TRIES_WITHOUT_PROGRESS
 
 SOUND = np.random.default_rng(0).bytes(50_000)
@@ -61,10 +61,12 @@ def server(monkeypatch):
         server.shutdown()
 
 
-def offer(server, *, has_checksum=True, size=None):
+def dataset(server, *, has_checksum=True, size=None):
     md5 = hashlib.md5(server.content).hexdigest() if has_checksum else None
     url = f"http://127.0.0.1:{server.server_port}/set.zip"
-    return Offer("A set", "CC0", (Archive("set.zip", url, size or len(server.content), md5),))
+    return PublicDataset(
+        "A set", "CC0", (Archive("set.zip", url, size or len(server.content), md5),)
+    )
 
 
 @pytest.mark.parametrize("has_checksum", [True, False])
@@ -73,30 +75,30 @@ def offer(server, *, has_checksum=True, size=None):
 )
 def test_a_download_survives_a_bad_server(server, tmp_path, moods, has_checksum):
     server.moods = list(moods)
-    download(offer(server, has_checksum=has_checksum), tmp_path)
+    download(dataset(server, has_checksum=has_checksum), tmp_path)
     assert (tmp_path / "audio/1.wav").read_bytes() == SOUND
     assert not list(tmp_path.rglob("*.zip"))
 
 
 def test_it_resumes_for_as_long_as_it_gets_further(server, tmp_path):
     server.moods = ["drops"] * 20
-    download(offer(server), tmp_path)
+    download(dataset(server), tmp_path)
     assert server.ranges == [None, *(f"bytes={1000 * n}-" for n in range(1, 21))]
 
 
 def test_it_backs_off_and_honours_retry_after(server, tmp_path):
     server.moods = [503, 503, 503, 429]
-    download(offer(server), tmp_path)
+    download(dataset(server), tmp_path)
     assert server.waits == [1, 2, 4, 77]
 
 
 def test_the_same_command_goes_on_after_giving_up_and_then_fetches_nothing(server, tmp_path):
     server.moods = ["drops", *[503] * (TRIES_WITHOUT_PROGRESS - 1)]
     with pytest.raises(SoundsceneError, match=r"503.*it resumes"):
-        download(offer(server), tmp_path)
+        download(dataset(server), tmp_path)
     server.ranges.clear()
-    download(offer(server), tmp_path)
-    download(offer(server), tmp_path)
+    download(dataset(server), tmp_path)
+    download(dataset(server), tmp_path)
     assert server.ranges == ["bytes=1000-"]
 
 
@@ -104,7 +106,7 @@ def test_the_same_command_goes_on_after_giving_up_and_then_fetches_nothing(serve
 def test_a_wrong_or_missing_archive_is_never_unpacked(server, tmp_path, moods, message):
     server.moods = moods
     with pytest.raises(SoundsceneError, match=message):
-        download(offer(server), tmp_path)
+        download(dataset(server), tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
@@ -114,13 +116,13 @@ def test_a_wrong_or_missing_archive_is_never_unpacked(server, tmp_path, moods, m
 def test_an_archive_cannot_write_outside_its_folder(server, tmp_path, name):
     server.content = zipped({"set/fine": b"", name: b""})
     with pytest.raises(SoundsceneError, match="outside"):
-        download(offer(server), tmp_path / "inner/data")
+        download(dataset(server), tmp_path / "inner/data")
     assert not list(tmp_path.rglob("escaped"))
 
 
 def test_free_space_is_checked_before_any_request(server, tmp_path):
     with pytest.raises(SoundsceneError, match="GB free"):
-        download(offer(server, size=10**18), tmp_path)
+        download(dataset(server, size=10**18), tmp_path)
     assert server.ranges == []
 
 
@@ -137,14 +139,14 @@ def test_an_archive_with_one_damaged_member_unpacks_none(server, tmp_path):
         b"cond", b"xxxx"
     )
     with pytest.raises(SoundsceneError, match="damaged"):
-        download(offer(server), tmp_path)
+        download(dataset(server), tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_a_download_keeps_the_users_file_and_is_not_fetched_twice(server, tmp_path):
     (tmp_path / "meta.txt").write_text("mine")
     with pytest.raises(SoundsceneError, match=r"would replace .*meta\.txt"):
-        download(offer(server), tmp_path)
+        download(dataset(server), tmp_path)
     assert ((tmp_path / "meta.txt").read_text(), (tmp_path / "audio").exists()) == ("mine", False)
-    download(offer(server), tmp_path, overwrite=True)
+    download(dataset(server), tmp_path, overwrite=True)
     assert ((tmp_path / "meta.txt").read_text(), len(server.ranges)) == ("list", 1)

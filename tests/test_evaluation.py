@@ -57,7 +57,7 @@ def test_the_scores_equal_scikit_learns(seed):
     loss = metrics.log_loss(truth, probabilities)
     assert loss == pytest.approx(reference.log_loss(truth, probabilities))
     counts = metrics.confusion(truth, predicted, 4)
-    ours = [list(metrics.label_scores(counts, label).values()) for label in range(4)]
+    ours = [list(metrics.label_metrics(counts, label).values()) for label in range(4)]
     theirs = reference.precision_recall_fscore_support(truth, predicted, zero_division=0)
     np.testing.assert_allclose(np.transpose(ours), theirs)
 
@@ -204,4 +204,4 @@ def test_the_test_clips_do_not_shape_the_window_the_band_or_the_labels(scenes, t
     result = soundscene.evaluate(write_table(tmp_path / "all.csv", [header, *training, *tested]))
     model = soundscene.train(write_table(tmp_path / "train.csv", [header, *training]))
     shipped = [[0, *shares(model.classify(file))] for file, _, _ in tested[:-1]]
-    np.testing.assert_allclose(result.outcome.probabilities, shipped, atol=1e-4)
+    np.testing.assert_allclose(result.predictions.probabilities, shipped, atol=1e-4)

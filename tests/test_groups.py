@@ -11,9 +11,10 @@ from support import LABELS, RATE, noise, scene, write_table, write_wav
 import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.data.clips import Clip, Dataset
-from soundscene.data.corpus import as_listed, read_corpus
-from soundscene.data.layouts import read_dataset
-from soundscene.data.splits import evaluation_protocol, grouped_splits
+from soundscene.data.corpus.corpus import as_listed, read_corpus
+from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.corpus.splits import grouped_splits
+from soundscene.data.readers.layouts import read_dataset
 
 
 def groups_of(*names, group_by="auto"):
@@ -67,11 +68,15 @@ def test_esc10_has_one_pair_of_copies(real_data):
     assert [corpus.clips[index].path.stem for index in paired] == ["2-28314-A", "2-30322-A"]
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 11)), min_size=1), st.integers(0, 9))
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 11))), st.integers(0, 9))
 def test_no_group_straddles_a_split_and_every_tested_label_is_trained(clips, seed):
-    targets, groups = np.array(clips).T
+    # Two labels have six groups to themselves, so there is always something to test.
+    testable = [(label, 20 + 6 * label + place) for label in (0, 1) for place in range(6)]
+    targets, groups = np.array(testable + clips).T
     splits = grouped_splits(targets, groups, 5, seed)
     tested = [index for split in splits for index in split.test]
+    assert len(splits) >= 4
+    assert set(tested) >= set(range(len(testable)))
     assert len(tested) == len(set(tested))
     for split in splits:
         assert not set(groups[split.train]) & set(groups[split.test])

@@ -1,7 +1,7 @@
 import pytest
 
 from soundscene import SoundsceneError
-from soundscene.data.layouts import read_dataset
+from soundscene.data.readers.layouts import read_dataset
 
 TIMES = "Selection\tBegin Time (s)\tEnd Time (s)\t"
 SEQUENCE = TIMES + "Begin Path\tFile Offset (s)\tAnnotation\n"

@@ -13,7 +13,7 @@ from soundscene.audio.mixing import mixed_blocks
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import converted
 from soundscene.data.clips import Clip
-from soundscene.data.facts import inspect_all
+from soundscene.data.corpus.facts import InspectJob
 from soundscene.features.overview import overview
 
 RATE = 8000
@@ -91,7 +91,7 @@ def test_ordinary_surround_leaves_out_its_lfe():
 def test_real_stereo_keeps_the_hash_of_its_plain_average(real_data):
     for path in sorted((real_data / "urban").glob("*/*.flac"))[::3]:
         samples, _ = read_audio(path)
-        (facts,) = inspect_all([Clip(path=path, name=path.name, label="a")])
+        facts = InspectJob()(Clip(path=path, name=path.name, label="a"))
         assert facts.digest == hashlib.sha256((samples[0] + samples[-1]) / 2).hexdigest()[:12]
 
 
@@ -120,7 +120,7 @@ def test_training_knows_a_clip_in_opposite_phase_by_its_sound(tmp_path):
         write_wav(tmp_path / "a.wav", SOUND, RATE),
         write_wav(tmp_path / "b.wav", with_gains(1, -1), RATE),
     ]
-    mono, inverted = inspect_all([Clip(path=path, name=path.name, label="a") for path in paths])
+    mono, inverted = (InspectJob()(Clip(path=path, name=path.name, label="a")) for path in paths)
     assert inverted.digest == mono.digest
 
 

@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 from support import FIXTURES, noise, write_wav
 
 import soundscene
-from soundscene.data.corpus import read_usable
-from soundscene.data.layouts import read_dataset
+from soundscene.data.corpus.corpus import read_usable
+from soundscene.data.readers.layouts import read_dataset
+from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.systems import configure
+from soundscene.training.fit import predict
 from soundscene.training.preparation import prepare
-from soundscene.training.system import Run, predict
+from soundscene.training.system import Run
 
 torch = pytest.importorskip("torch")
 
@@ -20,7 +22,7 @@ from soundscene.systems.dcase2018.network import BaselineCnn  # noqa: E402
 from soundscene.systems.hao2018.network import BidirectionalConvLstm, BiLstmCnn  # noqa: E402
 from soundscene.systems.hao2018.winograd import WinogradConv  # noqa: E402
 from soundscene.systems.xu2017.network import SupervisedAutoencoder  # noqa: E402
-from soundscene.training import loop  # noqa: E402
+from soundscene.training.neural import loop  # noqa: E402
 
 DEVICES = [
     "cpu",
@@ -34,7 +36,7 @@ def count(network):
 
 
 def fit(data, name, run=None, **settings):
-    run = run or Run(calibrate=False, device="cpu")
+    run = run or Run(calibrate=False, runtime=RuntimeOptions(device="cpu"))
     (system,) = configure([name], settings)
     prepared = prepare(system, read_usable(read_dataset(data)), run)
     fitted = system.fit(prepared.examples, prepared.form, run)
@@ -86,7 +88,7 @@ def test_xus_loss_is_alpha_times_the_mean_squared_error_plus_cross_entropy():
     "settings", [{}, {"training": "separate", "epochs": 20}, {"precision": "bfloat16"}], ids=str
 )
 def test_xu_learns(scenes, device, settings):
-    run = Run(calibrate=False, device=device)
+    run = Run(calibrate=False, runtime=RuntimeOptions(device=device))
     _, scores, examples = fit(scenes, "xu2017", run, views="mid", batch_size=64, **settings)
     assert np.mean(scores.probabilities.argmax(axis=1) == examples.targets) >= 0.8
 
@@ -96,7 +98,7 @@ def test_xu_learns(scenes, device, settings):
 def test_the_training_loss_falls(scenes, device, name):
     settings = {"width": 0.05, "steps": 2, "learning_rate": 0.01} if name == "hao2018" else {}
     epochs = 25 if name == "compact" else 8  # Its augmentations slow the fall.
-    run = Run(calibrate=False, device=device)
+    run = Run(calibrate=False, runtime=RuntimeOptions(device=device))
     fitted, _, _ = fit(scenes, name, run, views="mid", epochs=epochs, batch_size=8, **settings)
     losses = fitted.curves[0].training
     assert min(losses[-3:]) < 0.9 * losses[0]
@@ -128,7 +130,7 @@ def test_the_best_validation_epoch_is_kept_and_stale_ones_end_training(scenes):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_interrupted_training_resumes_to_the_same_network(scenes, device, tmp_path, monkeypatch):
-    run = Run(calibrate=False, device=device)
+    run = Run(calibrate=False, runtime=RuntimeOptions(device=device))
     _, undisturbed, _ = fit(scenes, "dcase2018", run, epochs=3, batch_size=8)
     steps, step = [], loop._Trainer._step
 
@@ -140,7 +142,7 @@ def test_interrupted_training_resumes_to_the_same_network(scenes, device, tmp_pa
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop._Trainer, "_step", counted_step)
-    run = Run(checkpoints=tmp_path, calibrate=False, device=device)
+    run = Run(checkpoints=tmp_path, calibrate=False, runtime=RuntimeOptions(device=device))
     with pytest.raises(KeyboardInterrupt):
         fit(scenes, "dcase2018", run, epochs=3, batch_size=8)
     _, resumed, _ = fit(scenes, "dcase2018", run, epochs=3, batch_size=8)

@@ -7,7 +7,7 @@ import pytest
 from support import scene, write_wav
 
 import soundscene
-from soundscene.model.archive import FileJob
+from soundscene.model.archive import ClassifyJob
 
 COMMANDS = {
     "model.onnx": "train scenes -o",
@@ -96,9 +96,9 @@ def test_a_corrected_label_file_is_kept_and_the_others_are_written(run):
 
 
 def test_a_file_that_is_edited_during_the_work_is_kept(run, monkeypatch):
-    work = FileJob.__call__
+    work = ClassifyJob.__call__
     monkeypatch.setattr(
-        FileJob, "__call__", lambda *given: (Path("a.csv").write_text("mine"), work(*given))[1]
+        ClassifyJob, "__call__", lambda *given: (Path("a.csv").write_text("mine"), work(*given))[1]
     )
     assert run("classify MODEL card -o a.csv").status == 1
     assert Path("a.csv").read_text() == "mine"

@@ -16,8 +16,9 @@ from support import needs_torch
 from threadpoolctl import threadpool_info
 
 import soundscene
+from soundscene.parallel.runtime import cores
 from soundscene.parallel.state import ignoring_warnings
-from soundscene.parallel.threads import cores, map_threads
+from soundscene.parallel.threads import map_threads
 from soundscene.progress import task
 
 
@@ -147,7 +148,7 @@ def test_training_a_network_leaves_torch_and_the_process_alone(scenes):
 def test_a_seed_draws_what_torch_itself_draws_from_it():
     import torch
 
-    from soundscene.training.devices import seeded
+    from soundscene.training.neural.devices import seeded
 
     with seeded(7, torch.device("cpu")):
         assert torch.rand(3).equal(torch.rand(3, generator=torch.Generator().manual_seed(7)))

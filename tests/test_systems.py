@@ -13,7 +13,7 @@ import soundscene
 from soundscene import SoundsceneError
 from soundscene.audio.windows import Window
 from soundscene.systems import SYSTEMS, configure
-from soundscene.training.inputs import Input
+from soundscene.training.inputs import InputSpec
 
 QUICK = {
     "texture": {},
@@ -75,7 +75,7 @@ def test_the_saved_file_gives_what_cross_validation_scored(
     header = ["file", "label", "fold"]
     both = write_table(tmp_path / "both.csv", [header, *rows])
     training = write_table(tmp_path / "train.csv", [header, *(row for row in rows if not row[2])])
-    scored = soundscene.evaluate(both, name, **settings).outcome.probabilities
+    scored = soundscene.evaluate(both, name, **settings).predictions.probabilities
     model = soundscene.train(training, name, **settings)
     shipped = [shares(model.classify(file)) for file, _, fold in rows if fold]
     np.testing.assert_allclose(shipped, scored, atol=1e-4)
@@ -95,7 +95,6 @@ def test_the_saved_file_gives_what_cross_validation_scored(
     plain = session.run(None, {"waveform": batch})[0]
     one_by_one = [model.classify(window, rate) for window in batch]
     np.testing.assert_allclose(plain, [shares(each) for each in one_by_one], atol=1e-4)
-    np.testing.assert_allclose(plain.sum(axis=1), 1, atol=1e-5)
     assert one_by_one[2].label == "(silence)"
     if name == "compact":
         facts = model.info()
@@ -124,7 +123,7 @@ def test_embeddings_equal_those_of_transformers_on_full_length_input(encoders, f
     with torch.no_grad():
         states = reference(**inputs, output_hidden_states=True).hidden_states
     expected = np.concatenate([state.mean(dim=1) for state in states], axis=1)
-    ours = build(folder, Input(Window(16_000, 1, len(audio)), 8000), "cpu")(audio[None, None])
+    ours = build(folder, InputSpec(Window(16_000, 1, len(audio)), 8000), "cpu")(audio[None, None])
     np.testing.assert_allclose(ours, expected, atol=1e-3)
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support import write_table
 
 from soundscene import SoundsceneError
-from soundscene.data.layouts import read_dataset
-from soundscene.data.tables import read_table, with_rows_added
+from soundscene.data.readers.layouts import read_dataset
+from soundscene.data.tables.rows import read_table, with_rows_added
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_note_may_have_several_lines(tmp_path):
 
 
 def test_too_many_rows_are_refused_without_being_held(tmp_path, monkeypatch):
-    monkeypatch.setattr("soundscene.data.tables.MOST_ROWS", 50_000)
+    monkeypatch.setattr("soundscene.data.tables.rows.MOST_ROWS", 50_000)
     (tmp_path / "a.csv").write_text("file,label\n" + "1.wav,x\n" * 50_001)
     tracemalloc.start()
     with pytest.raises(SoundsceneError, match="over 50,000 rows"):

@@ -11,7 +11,7 @@ from support import COMMAND, LABELS, RATE, noise, parse_csv, scene, tone, write_
 import soundscene
 from soundscene.audio import sources
 from soundscene.audio.live import Microphone
-from soundscene.data.layouts import read_dataset
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.model.smoothing import absorb_short_runs, best_path, runs
 
 

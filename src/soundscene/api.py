@@ -9,22 +9,29 @@ from typing import Any
 from soundscene.arguments import checks_arguments
 from soundscene.choices import DEFAULT_SYSTEM, FOLDS
 from soundscene.data.clips import without_test_clips
-from soundscene.data.corpus import Corpus, as_listed, despite_failures, read_corpus, read_usable
-from soundscene.data.layouts import Data, read_dataset
-from soundscene.data.predictions import read_predictions
-from soundscene.data.splits import evaluation_protocol
+from soundscene.data.corpus.corpus import (
+    Corpus,
+    as_listed,
+    despite_failures,
+    read_corpus,
+    read_usable,
+)
+from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.readers.layouts import Data, read_dataset
+from soundscene.data.readers.predictions import read_predictions
 from soundscene.errors import UsageError
 from soundscene.evaluation.checks import Finding, find_faults
 from soundscene.evaluation.cross_validation import cross_validate
-from soundscene.evaluation.outcome import Outcome
-from soundscene.evaluation.outlook import outlook
-from soundscene.evaluation.result import Comparison, Result, compare_outcomes
+from soundscene.evaluation.predictions import ClipPredictions
+from soundscene.evaluation.result import Comparison, Result, compare_predictions
 from soundscene.evaluation.saved import score_model, score_predictions
+from soundscene.evaluation.training_summary import training_summary
 from soundscene.files import PathLike
 from soundscene.model.classifier import Model, load
 from soundscene.parallel.cluster import check_cluster
+from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.systems import configure
-from soundscene.training.calibration import HeldOut
+from soundscene.training.calibrated import calibrate
 from soundscene.training.export import to_model
 from soundscene.training.preparation import FeatureCache, prepare, resumable
 from soundscene.training.system import Run, System
@@ -47,7 +54,7 @@ def train(
     and listed in `model.problems`. If training is interrupted, the same call resumes it. With
     `scheduler`, a Dask cluster computes the features.
     """
-    run = Run(seed=int(seed), device=device, scheduler=scheduler)
+    run = Run(seed=int(seed), runtime=RuntimeOptions(device=device, scheduler=scheduler))
     (chosen,) = configure([system], settings)
     chosen.check(run)
     if scheduler:
@@ -59,9 +66,10 @@ def train(
 def _train(system: System, run: Run, corpus: Corpus) -> Model:
     with resumable(run, "train", corpus.digest, system) as run:
         prepared = prepare(system, corpus, run)
-        fit = system.fit(prepared.examples, prepared.form, run)
-        held_out = HeldOut(fit.rehearsals)
-        model = to_model(system, prepared, fit, held_out, run, outlook(prepared.examples, held_out))
+        fit = system.fit(prepared.examples, prepared.spec, run)
+        calibrated = calibrate(fit, prepared.examples, with_novelty=system.unknown)
+        summary = training_summary(corpus, calibrated.held_out)
+        model = to_model(system, prepared, calibrated, fit.size, run, summary)
     model.problems = corpus.problems
     return model
 
@@ -113,7 +121,7 @@ def compare(
     """
     if folds is not None and folds < 2:
         raise UsageError(f"cross-validation needs at least 2 folds, not {folds}.")
-    run = Run(seed=int(seed), device=device)
+    run = Run(seed=int(seed), runtime=RuntimeOptions(device=device))
     chosen = configure(_system_names(systems, models, predictions), settings)
     for system in chosen:
         system.check(run)
@@ -127,7 +135,7 @@ def compare(
     else:
         corpus = as_listed(dataset, group_by)
 
-    def test(corpus: Corpus) -> list[Outcome]:
+    def test(corpus: Corpus) -> list[ClipPredictions]:
         saved = [score_model(model, corpus) for model in loaded]
         saved += [score_predictions(each, corpus) for each in listed]
         return [*_cross_validate(chosen, corpus, folds or FOLDS, run), *saved]
@@ -135,12 +143,12 @@ def compare(
     named = zip(
         despite_failures(test, corpus), result_names(systems, models, predictions), strict=True
     )
-    return compare_outcomes([replace(outcome, system=name) for outcome, name in named])
+    return compare_predictions([replace(each, system=name) for each, name in named])
 
 
 def _cross_validate(
     systems: Sequence[System], corpus: Corpus, folds: int, run: Run
-) -> list[Outcome]:
+) -> list[ClipPredictions]:
     if not systems:
         return []
     protocol = evaluation_protocol(corpus, run.seed, folds)

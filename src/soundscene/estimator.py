@@ -1,8 +1,8 @@
 """Any system as a scikit-learn classifier."""
 
 import os
-import tempfile
 from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,13 +13,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from soundscene.api import train
 from soundscene.arrays import Array, Floats
-from soundscene.audio.encode import encode
-from soundscene.audio.windows import converted
 from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.data.clips import Clip, Dataset
 from soundscene.errors import DataError
-from soundscene.files import cache_folder
-from soundscene.model.classifier import Audio, open_audio
+from soundscene.model.classifier import Audio, in_memory
+from soundscene.model.decision import best_labels
 from soundscene.parallel.threads import map_threads
 
 
@@ -55,14 +53,9 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         takes = [None] * len(audio) if groups is None else list(map(str, _column(groups, "groups")))
         if not len(audio) == len(labels) == len(takes):
             raise DataError("X, y and groups must have one entry for each recording.")
-        with tempfile.TemporaryDirectory(dir=cache_folder("arrays")) as folder:
-            paths = [self._as_file(each, Path(folder, f"{n}.wav")) for n, each in enumerate(audio)]
-            clips = tuple(
-                Clip(path=path, name=path.as_posix(), label=str(label), group=take)
-                for path, label, take in zip(paths, labels, takes, strict=True)
-            )
-            options = {"seed": self.seed, "device": self.device, **self._settings}
-            self.model_ = train(Dataset(Path("X"), clips), self.system, **options)
+        clips = tuple(map(self._as_clip, count(), audio, map(str, labels), takes))
+        options = {"seed": self.seed, "device": self.device, **self._settings}
+        self.model_ = train(Dataset(Path("X"), clips), self.system, **options)
         self.classes_ = np.unique(labels)
         return self
 
@@ -75,14 +68,13 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def predict(self, X: Iterable[Audio]) -> Array:  # noqa: N803
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return self.classes_[best_labels(self.predict_proba(X))]
 
-    def _as_file(self, audio: Audio, spare: Path) -> Path:
+    def _as_clip(self, index: int, audio: Audio, label: str, group: str | None) -> Clip:
         if isinstance(audio, str | os.PathLike):
-            return Path(audio)
-        with open_audio(audio, self.input_rate) as source, spare.open("wb") as file:
-            encode(file, converted(source, source.sample_rate, 2), source.sample_rate, "float")
-        return spare
+            return Clip(path=Path(audio), name=Path(audio).as_posix(), label=label, group=group)
+        name, samples = f"X[{index}]", in_memory(audio, self.input_rate)
+        return Clip(path=Path(name), name=name, label=label, group=group, samples=samples)
 
 
 def _column(values: ArrayLike, name: str) -> Array:

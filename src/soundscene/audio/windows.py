@@ -18,7 +18,7 @@ SILENT_RANGE = 2.0**-23
 BATCH_SAMPLES = 1 << 18
 
 # The windows' first samples, and the windows as `[batch, channels, samples]`.
-Batch = tuple[Ints, Floats]
+WindowBatch = tuple[Ints, Floats]
 
 
 @dataclass(frozen=True)
@@ -90,12 +90,12 @@ def slide(
     yield max(total - size, 0), np.tile(held, -(-size // held.shape[1]))[:, :size]
 
 
-def batched(windows: Iterator[tuple[int, Floats]], size: int) -> Iterator[Batch]:
+def batched(windows: Iterator[tuple[int, Floats]], size: int) -> Iterator[WindowBatch]:
     while some := list(islice(windows, size)):
         yield np.array([start for start, _ in some]), np.stack([samples for _, samples in some])
 
 
-def cover(source: Source, window: Window) -> Iterator[Batch]:
+def cover(source: Source, window: Window) -> Iterator[WindowBatch]:
     """The windows whose mean stands for a whole clip."""
     blocks = converted(source, window.sample_rate, window.channels)
     placed = slide(blocks, window, window.samples, ignored_tail=int(IGNORED_TAIL * window.samples))

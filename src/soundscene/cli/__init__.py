@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from soundscene.cli import demo, learn, research, serve, survey, use
+from soundscene.cli.help import Command, Group
 from soundscene.cli.options import Threads
 from soundscene.errors import SoundsceneError, UsageError, printable
 from soundscene.parallel.state import keep_freed_memory
@@ -21,11 +22,12 @@ from soundscene.version import __version__
 
 app = typer.Typer(
     name="soundscene",
+    cls=Group,
     help="Tell from a recording where it was made.",
     epilog="New here? Run: soundscene demo",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for panel, commands in {
     "Learn": (demo.demo, learn.check, learn.train, learn.evaluate, learn.info),
@@ -34,7 +36,7 @@ for panel, commands in {
     "Research": (research.download, research.reproduce, research.fuse),
 }.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=Command, rich_help_panel=panel)(command)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -40,10 +40,13 @@ def demo(
     Example: soundscene demo
     """
     from soundscene.data.synthetic import SCENES, write_scenes
+    from soundscene.parallel.runtime import RuntimeOptions
     from soundscene.systems import configure
     from soundscene.training.system import Run
 
-    configure([system], shared.parse_settings(settings))[0].check(Run(seed=seed, device=device))
+    configure([system], shared.parse_settings(settings))[0].check(
+        Run(seed=seed, runtime=RuntimeOptions(device=device))
+    )
     scenes, new, model, report = (
         folder / n for n in ("scenes", "new", "model.onnx", "report.html")
     )

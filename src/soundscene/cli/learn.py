@@ -26,7 +26,7 @@ def check(
     Example: soundscene check recordings/
     """
     from soundscene import api
-    from soundscene.outputs.scores import write_findings
+    from soundscene.outputs.text.scores import write_findings
 
     findings = api.check(data, group_by=group_by, seed=seed)
     if as_json:
@@ -55,7 +55,7 @@ def train(
     Example: soundscene train recordings/ -o scenes.onnx
     """
     from soundscene import api
-    from soundscene.outputs.descriptions import write_outlook
+    from soundscene.outputs.text.descriptions import write_training_summary
 
     check_outputs([shared.output_at(output, "model", overwrite)], data)
     model = api.train(
@@ -69,7 +69,7 @@ def train(
     )
     model.save(output, overwrite=overwrite)
     log.info('Saved "%s" (%.1f MB).', output, len(model.content) / 1e6)
-    write_outlook(sys.stdout, model)
+    write_training_summary(sys.stdout, model)
     shared.finish(model.problems)
 
 
@@ -85,13 +85,21 @@ def evaluate(
         list[Path] | None, Option(metavar="FILE", help="Score these predictions.")
     ] = None,
     as_json: shared.Json = False,
-    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page.")] = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Write a page with charts, and mistakes to hear."),
+    ] = None,
     save_predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each tested clip's prediction.")
     ] = None,
     folds: Annotated[
         int | None,
-        Option(min=2, metavar="N", help="If the data has no folds.", show_default=str(FOLDS)),
+        Option(
+            min=2,
+            metavar="N",
+            help="How many folds to make, if the data has none.",
+            show_default=str(FOLDS),
+        ),
     ] = None,
     settings: shared.Settings = None,
     group_by: shared.GroupBy = "auto",
@@ -107,12 +115,12 @@ def evaluate(
     Example: soundscene evaluate recordings/ --report report.html
     """
     from soundscene import api
-    from soundscene.outputs.predictions import BY_SUFFIX, path_for_each, save_outcome
-    from soundscene.outputs.scores import write_comparison
-    from soundscene.outputs.text import choose_format
+    from soundscene.outputs.text.formats import choose_format
+    from soundscene.outputs.text.predictions import BY_SUFFIX, path_for_each, save_predictions_of
+    from soundscene.outputs.text.scores import write_comparison
 
     systems, models, predictions = systems or [], models or [], predictions or []
-    form = choose_format(None, save_predictions, BY_SUFFIX, "csv")
+    file_format = choose_format(None, save_predictions, BY_SUFFIX, "csv")
     names = api.result_names(systems, models, predictions)
     tables = [
         Output(path, "table of predictions", overwrite)
@@ -136,7 +144,7 @@ def evaluate(
     else:
         write_comparison(sys.stdout, comparison)
     for table, result in zip(tables, comparison.results, strict=False):
-        save_outcome(table, form, result.outcome)
+        save_predictions_of(table, file_format, result.predictions)
     if page:
         from soundscene.outputs.report import write_report
 
@@ -155,7 +163,7 @@ def info(
 
     Example: soundscene info xu2017
     """
-    from soundscene.outputs import descriptions
+    from soundscene.outputs.text import descriptions
 
     if subject is None:
         description = descriptions.of_systems()

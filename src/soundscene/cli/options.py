@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sized
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 from typer import Argument, Option
@@ -16,7 +16,14 @@ from soundscene.errors import UsageError
 from soundscene.files import is_stream
 from soundscene.overwriting import Output
 from soundscene.overwriting.signatures import Kind
-from soundscene.parallel.threads import limit_threads
+from soundscene.parallel.runtime import limit_threads
+
+BY_NAME = "by the output's extension"
+
+
+def one_of(choices: object) -> str:
+    *others, last = get_args(choices)
+    return f"One of {', '.join(others)} or {last}."
 
 
 def _limit(count: int | None) -> None:
@@ -37,9 +44,10 @@ OutputPath = Annotated[
     Option("--output", "-o", metavar="FILE", help="Write here. The extension sets the format."),
 ]
 Format = Annotated[
-    PredictionFormat | None, Option("--format", help="By default, that of the output's extension.")
+    PredictionFormat | None,
+    Option("--format", metavar="FORMAT", help=one_of(PredictionFormat), show_default=BY_NAME),
 ]
-System = Annotated[str, Option(metavar="NAME", help="See soundscene info.")]
+System = Annotated[str, Option(metavar="NAME", help="The system to train. See soundscene info.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a .png, .svg or .pdf.")]
 Settings = Annotated[
     list[str] | None,
@@ -55,9 +63,10 @@ Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace even files that you made or changed.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Unknown = Annotated[bool, Option(help="Answer (unknown) for sounds unlike the training data.")]
+Unknown = Annotated[bool, Option(help="Never answer (unknown); give the most probable label.")]
 Hop = Annotated[
-    float | None, Option(metavar="SECONDS", help="Between windows.", show_default="half a window")
+    float | None,
+    Option(metavar="SECONDS", help="The time between windows.", show_default="half a window"),
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Share the files out on this Dask cluster.")

@@ -13,7 +13,9 @@ from soundscene.progress import log
 
 def download(
     name: Annotated[str, Argument(metavar="NAME", help="Such as tut2017, tut2018 or esc50.")],
-    folder: Annotated[Path | None, Argument(metavar="[DIR]", show_default="NAME")] = None,
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="Where to put it.", show_default="NAME")
+    ] = None,
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
@@ -24,16 +26,26 @@ def download(
     from soundscene.data import downloads
 
     folder = folder or Path(name)
-    downloads.download(downloads.offer_named(name), folder, overwrite=overwrite)
+    downloads.download(downloads.dataset_named(name), folder, overwrite=overwrite)
     command = ["classify", "MODEL"] if name.endswith("eval") else ["evaluate"]
     log.info("Done. Next: %s", shared.command_line(*command, folder))
 
 
 def reproduce(
-    paper: Annotated[Literal["xu2017", "hao2018"], Argument(help="Whose experiments to run.")],
+    paper: Annotated[
+        Literal["xu2017", "hao2018"],
+        Argument(metavar="PAPER", help="Whose experiments to run: xu2017 or hao2018."),
+    ],
     data: shared.OneData,
     folder: Annotated[
-        Path | None, Option("--output", "-o", metavar="DIR", show_default="PAPER-results")
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Where to put the results.",
+            show_default="PAPER-results",
+        ),
     ] = None,
     test: Annotated[
         Path | None, Option(metavar="AUDIO", help="Write submissions for these recordings.")
@@ -73,9 +85,9 @@ def fuse(
     predictions: Annotated[
         list[Path], Argument(metavar="PREDICTIONS...", help="One file for each system.")
     ],
-    rule: Annotated[Rule, Option(help="How to fuse them.")] = "mean",
+    rule: Annotated[Rule, Option("--rule", metavar="RULE", help=shared.one_of(Rule))] = "mean",
     output: shared.OutputPath = None,
-    form: shared.Format = None,
+    file_format: shared.Format = None,
     validation: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="For weighted: each system's predictions on labelled clips."),
@@ -83,7 +95,12 @@ def fuse(
     truth: Annotated[
         Path | None, Option(metavar="DATA", help="For weighted: those clips' labels.")
     ] = None,
-    weight: Annotated[Weighting, Option(help="For weighted: what weighs a vote.")] = "f1",
+    weight: Annotated[
+        Weighting,
+        Option(
+            metavar="SCORE", help=f"For weighted: what weighs a vote. {shared.one_of(Weighting)}"
+        ),
+    ] = "f1",
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
@@ -92,12 +109,12 @@ def fuse(
     Example: soundscene fuse left.csv right.csv --rule geometric -o both.csv
     """
     from soundscene.evaluation.fusing import fuse_files
-    from soundscene.outputs.predictions import BY_SUFFIX, write_predictions
-    from soundscene.outputs.text import choose_format, opened
+    from soundscene.outputs.text.formats import choose_format, opened
+    from soundscene.outputs.text.predictions import BY_SUFFIX, write_predictions
 
     table = shared.output_at(output, "table of predictions", overwrite)
-    form = choose_format(form, output, BY_SUFFIX, "csv")
+    file_format = choose_format(file_format, output, BY_SUFFIX, "csv")
     check_outputs([table], [*predictions, *(validation or []), *([truth] if truth else [])])
     labels, rows = fuse_files(predictions, rule, validation or [], truth, weight)
     with opened(table) as stream:
-        write_predictions(stream, form, labels, rows)
+        write_predictions(stream, file_format, labels, rows)

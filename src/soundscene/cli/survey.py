@@ -23,7 +23,8 @@ def sample(
         Path | None, Option("--model", metavar="MODEL", help="Pick what it is least sure of.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(metavar="N", help="Of an excerpt.", show_default="5, or the model's")
+        float | None,
+        Option(metavar="N", help="The length of an excerpt.", show_default="5, or the model's"),
     ] = None,
     seed: shared.Seed = 0,
     threads: shared.Threads = None,
@@ -49,14 +50,18 @@ def summary(
     timelines: Annotated[
         list[Path], Argument(metavar="TIMELINE...", help="CSV or JSON Lines from timeline.")
     ],
-    by: Annotated[By, Option(help="Each row's period.")] = "hour",
+    by: Annotated[
+        By, Option(metavar="PERIOD", help=f"What a row covers. {shared.one_of(By)}")
+    ] = "hour",
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Show times in this zone, such as Europe/Paris.")
     ] = None,
     clock: Annotated[
         str | None,
         Option(
-            metavar="ZONE", help="Of recorders that state none.", show_default="left as they are"
+            metavar="ZONE",
+            help="The zone of recorders that state none.",
+            show_default="left as they are",
         ),
     ] = None,
     sites: Annotated[
@@ -64,7 +69,15 @@ def summary(
         Option("--site", metavar="RECORDER=NAME", help="Name a recorder, or a folder or timeline."),
     ] = None,
     output: shared.OutputPath = None,
-    form: Annotated[SurveyFormat | None, Option("--format", help="Of the output.")] = None,
+    file_format: Annotated[
+        SurveyFormat | None,
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help=shared.one_of(SurveyFormat),
+            show_default=shared.BY_NAME,
+        ),
+    ] = None,
     plot: shared.Plot = None,
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
@@ -73,19 +86,19 @@ def summary(
 
     Example: soundscene summary timeline.csv --by day --plot survey.png
     """
-    from soundscene.outputs.surveys import BY_SUFFIX, write_survey
-    from soundscene.outputs.text import choose_format, opened
+    from soundscene.outputs.text.formats import choose_format, opened
+    from soundscene.outputs.text.surveys import BY_SUFFIX, write_survey
     from soundscene.survey.summary import summarise
 
     table = shared.output_at(output, "summary", overwrite)
     picture = shared.output_at(plot, "plot", overwrite)
-    form = choose_format(form, output, BY_SUFFIX, "table")
+    file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     check_outputs([table, picture], timelines)
     survey = summarise(timelines, timezone, clock, _parse_sites(sites or []))
     with opened(table) as stream:
-        write_survey(stream, form, survey, by)
+        write_survey(stream, file_format, survey, by)
     if picture:
-        from soundscene.outputs.survey_plot import plot_survey
+        from soundscene.outputs.plots.survey import plot_survey
 
         plot_survey(picture, survey)
     shared.finish(survey.problems)

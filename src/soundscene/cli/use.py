@@ -10,13 +10,15 @@ from soundscene.choices import SWITCH_PENALTY, TimelineFormat
 from soundscene.cli import options as shared
 from soundscene.overwriting import check_outputs
 from soundscene.overwriting.signatures import Kind
+from soundscene.parallel.resuming import map_resumably
+from soundscene.parallel.runtime import RuntimeOptions
 
 
 def classify(
     model_file: shared.ModelFile,
     audio: shared.Audio,
     output: shared.OutputPath = None,
-    form: shared.Format = None,
+    file_format: shared.Format = None,
     unknown: shared.Unknown = True,
     overwrite: shared.Overwrite = False,
     scheduler: shared.Scheduler = None,
@@ -27,19 +29,20 @@ def classify(
     Example: soundscene classify scenes.onnx walks/ -o labels.csv
     """
     from soundscene.audio.find import find_recordings
-    from soundscene.model.archive import classify_files
+    from soundscene.model.archive import ClassifyJob
     from soundscene.model.classifier import load
-    from soundscene.outputs.predictions import BY_SUFFIX, write_predictions
-    from soundscene.outputs.text import choose_format, opened
+    from soundscene.outputs.text.formats import choose_format, opened
+    from soundscene.outputs.text.predictions import BY_SUFFIX, write_predictions
 
     table = shared.output_at(output, "table of predictions", overwrite)
-    form = choose_format(form, output, BY_SUFFIX, "table")
+    file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     model, files = load(model_file), find_recordings(audio)
     check_outputs([table], [model_file, *audio])
-    with classify_files(model, files, unknown=unknown, output=output, scheduler=scheduler) as rows:
+    job, runtime = ClassifyJob(model, unknown), RuntimeOptions(scheduler=scheduler)
+    with map_resumably(job, files, runtime, output) as rows:
         if rows:
             with opened(table) as stream:
-                write_predictions(stream, form, model.labels, rows)
+                write_predictions(stream, file_format, model.labels, rows)
     shared.finish(rows.problems)
 
 
@@ -47,14 +50,20 @@ def timeline(
     model_file: shared.ModelFile,
     audio: shared.Audio,
     output: shared.OutputPath = None,
-    form: Annotated[
+    file_format: Annotated[
         TimelineFormat | None,
-        Option("--format", help="For audacity and raven of several recordings, -o is a folder."),
+        Option(
+            "--format",
+            metavar="FORMAT",
+            help=f"{shared.one_of(TimelineFormat)} For several label files, -o is a folder.",
+            show_default=shared.BY_NAME,
+        ),
     ] = None,
     plot: shared.Plot = None,
     hop: shared.Hop = None,
     min_duration: Annotated[
-        float | None, Option(metavar="SECONDS", help="Of a segment.", show_default="one window")
+        float | None,
+        Option(metavar="SECONDS", help="The shortest segment.", show_default="one window"),
     ] = None,
     switch_penalty: Annotated[
         float, Option(metavar="N", help="A higher one gives fewer changes of label.")
@@ -70,38 +79,36 @@ def timeline(
     """
     from soundscene.audio.excerpts import without_excerpts
     from soundscene.audio.find import find_recordings
-    from soundscene.model.archive import timeline_files
+    from soundscene.model.archive import TimelineJob
     from soundscene.model.classifier import load
     from soundscene.model.timeline import Smoothing
-    from soundscene.outputs.destinations import (
+    from soundscene.outputs.text.destinations import (
         TRACK_SUFFIXES,
         LabelFolder,
         OneStream,
         is_label_folder,
     )
-    from soundscene.outputs.text import choose_format
-    from soundscene.outputs.timelines import BY_SUFFIX
+    from soundscene.outputs.text.formats import choose_format
+    from soundscene.outputs.text.timelines import BY_SUFFIX
 
     smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
     picture = shared.output_at(plot, "plot", overwrite)
-    form = choose_format(form, output, BY_SUFFIX, "table")
+    file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     model, files = load(model_file), without_excerpts(find_recordings(audio))
-    smoothing.hop_samples(model.window)
+    job, runtime = TimelineJob(model, smoothing), RuntimeOptions(scheduler=scheduler)
     destination: LabelFolder | OneStream
-    if output and is_label_folder(output, form):
+    if output and is_label_folder(output, file_format):
         check_outputs([picture], [model_file, *audio])
-        destination = LabelFolder(output, form, files, overwrite=overwrite)
+        destination = LabelFolder(output, file_format, files, overwrite=overwrite)
     else:
-        kind: Kind = "label file" if form in TRACK_SUFFIXES else "timeline"
-        destination = OneStream(shared.output_at(output, kind, overwrite), form, files)
+        kind: Kind = "label file" if file_format in TRACK_SUFFIXES else "timeline"
+        destination = OneStream(shared.output_at(output, kind, overwrite), file_format, files)
         check_outputs([destination.output, picture], [model_file, *audio])
-    with timeline_files(
-        model, destination.files, smoothing, output=output, scheduler=scheduler
-    ) as timelines:
+    with map_resumably(job, destination.files, runtime, output) as timelines:
         if timelines:
             destination.write(timelines, model.sample_rate / 2)
             if picture:
-                from soundscene.outputs.timeline_plot import plot_timelines
+                from soundscene.outputs.plots.timeline import plot_timelines
 
                 plot_timelines(picture, timelines, model.labels)
     shared.finish([*destination.problems, *timelines.problems])
@@ -131,7 +138,7 @@ def listen(
     with open_live(device) as source:
         moments = live.listen(model, source, smoothing)
         if sys.stdout.isatty():
-            from soundscene.outputs.live import show
+            from soundscene.outputs.text.live import show
 
             show(moments, model.window.seconds)
         else:

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from soundscene.audio.decode import Decoder, open_decoder
+from soundscene.audio.decode import open_decoder
+from soundscene.audio.sources import MemorySource, Source
 from soundscene.errors import DataError, counted
 from soundscene.progress import log
 
@@ -23,7 +24,8 @@ class Clip:
 
     `name` is the file as the data names it. The clip is tested in `folds`, and trains every other
     fold unless `trains_in` lists them. `split` is the part of the data that it came in, if the
-    data has such parts. `origin` tells the user where it was listed.
+    data has such parts. `origin` tells the user where it was listed. A clip with `samples` is
+    in memory, and has no file.
     """
 
     path: Path
@@ -37,6 +39,7 @@ class Clip:
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""
+    samples: MemorySource | None = field(default=None, compare=False, repr=False)
 
     @property
     def fold(self) -> str:
@@ -54,7 +57,9 @@ class Clip:
             return self.name
         return f"{self.name}#t={self.start:.10g}" + (f",{self.end:.10g}" if self.end else "")
 
-    def open(self) -> AbstractContextManager[Decoder]:
+    def open(self) -> AbstractContextManager[Source]:
+        if self.samples:
+            return nullcontext(self.samples)
         return open_decoder(self.path, start=self.start, end=self.end, name=self.name)
 
 

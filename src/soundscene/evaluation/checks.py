@@ -7,15 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.choices import FOLDS
-from soundscene.data.corpus import Corpus, despite_failures, similar_labels
-from soundscene.data.facts import Facts
-from soundscene.data.splits import (
-    Protocol,
-    given_splits,
-    grouped_splits,
-    groups_per_label,
-    leaking,
-)
+from soundscene.data.corpus.corpus import Corpus, despite_failures, similar_labels
+from soundscene.data.corpus.facts import Facts
+from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits, leaking
+from soundscene.data.corpus.splits import grouped_splits, groups_per_label
 from soundscene.errors import counted, some_of
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.systems.texture import Texture
@@ -170,17 +165,17 @@ def _mislabelled(corpus: Corpus, run: Run) -> Iterator[Finding]:
     if not splits:
         return
     system = Texture(altered_copies=0)
-    outcome = cross_validate(
-        system, FeatureCache(system, corpus, run), Protocol(tuple(splits), "", ()), run
+    scored = cross_validate(
+        system, FeatureCache(system, corpus, run), EvaluationProtocol(tuple(splits), "", ()), run
     )
-    confidence = outcome.probabilities.max(axis=1)
-    own = outcome.probabilities[np.arange(len(confidence)), outcome.truth]
+    confidence = scored.probabilities.max(axis=1)
+    own = scored.probabilities[np.arange(len(confidence)), scored.truth]
     suspects = np.flatnonzero((confidence >= MISLABELLED_CONFIDENCE) & (own <= MISLABELLED_OWN))
     for row in suspects[np.argsort(own[suspects])]:
-        clip = corpus.clips[outcome.tested[row]]
+        clip = corpus.clips[scored.tested[row]]
         yield Finding(
             "mislabelled",
             f'This clip is labelled "{clip.label}", but a model trained on the others hears '
-            f'"{outcome.labels[outcome.predicted[row]]}" ({confidence[row]:.0%}). Listen to it.',
+            f'"{scored.labels[scored.predicted[row]]}" ({confidence[row]:.0%}). Listen to it.',
             (clip.key,),
         )

@@ -5,21 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from soundscene.data.splits import Protocol, Split
-from soundscene.evaluation.outcome import Outcome
+from soundscene.data.corpus.protocol import EvaluationProtocol
+from soundscene.data.corpus.splits import Split
+from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.progress import track
-from soundscene.training.calibration import HeldOut, tempered
+from soundscene.training.calibration import HeldOutScores, tempered
+from soundscene.training.fit import Fit, Scores, predict
 from soundscene.training.preparation import FeatureCache, Prepared
-from soundscene.training.system import Fit, Run, Scores, System, predict
+from soundscene.training.system import Run, System
 
 
 def cross_validate(
     system: System,
     features: FeatureCache,
-    protocol: Protocol,
+    protocol: EvaluationProtocol,
     run: Run,
     on_fit: Callable[[Split, Prepared, Fit], None] = lambda split, train, fit: None,
-) -> Outcome:
+) -> ClipPredictions:
     """Each fold's classifier is the one that `train` would save from that fold's training clips.
 
     So its window, band, labels and inner groups all come from those clips alone.
@@ -32,16 +34,16 @@ def cross_validate(
         training = corpus.subset(split.train)
         prepared = features.for_training_on(training)
         train, test = prepared.examples.sides(split)
-        train = train.as_corpus(training)
-        fit = system.fit(train, prepared.form, run)
-        temperature = HeldOut(fit.rehearsals).temperature() if run.calibrate else 1.0
+        train = train.renumbered(training.truth)
+        fit = system.fit(train, prepared.spec, run)
+        temperature = HeldOutScores(fit.held_out_fits).temperature() if run.calibrate else 1.0
         scores = predict(tempered(fit.classifier, temperature), test)
         folds.append((split, test, _over_all_labels(scores, training.labels, corpus.labels)))
         curves += [replace(curve, name=f"fold {split.name}, {curve.name}") for curve in fit.curves]
-        on_fit(split, replace(prepared, examples=train), fit)
+        on_fit(split, replace(prepared, corpus=training, examples=train), fit)
 
     voters = dict.fromkeys(name for _, _, scores in folds for name in scores.voters)
-    return Outcome(
+    return ClipPredictions(
         system=system.name,
         corpus=corpus,
         labels=corpus.labels,

@@ -8,12 +8,13 @@ import numpy as np
 
 from soundscene.arrays import Floats
 from soundscene.choices import Rule, Weighting
-from soundscene.data.corpus import as_listed
-from soundscene.data.layouts import read_dataset
-from soundscene.data.predictions import Predictions, read_predictions
+from soundscene.data.corpus.corpus import as_listed
+from soundscene.data.readers.layouts import read_dataset
+from soundscene.data.readers.predictions import PredictionFile, read_predictions
 from soundscene.errors import DataError, UsageError, some_of
 from soundscene.evaluation.saved import score_predictions
 from soundscene.fusion import fuse, vote_weights
+from soundscene.model.decision import SceneDecision
 from soundscene.model.prediction import Prediction
 
 
@@ -45,10 +46,10 @@ def fuse_files(
         weights = np.stack([_weights(path, truth, labels, weighting) for path in validation])
     fused = fuse(stacked, rule, weights)
     rows = zip(voters[0].files, fused, strict=True)
-    return labels, [(file, Prediction.of(labels, row)) for file, row in rows]
+    return labels, [(file, SceneDecision(labels).predict(row)) for file, row in rows]
 
 
-def _in_order(voter: Predictions, first: Predictions, labels: tuple[str, ...]) -> Floats:
+def _in_order(voter: PredictionFile, first: PredictionFile, labels: tuple[str, ...]) -> Floats:
     rows, wanted = {file: row for row, file in enumerate(voter.files)}, set(first.files)
     faults = {
         "repeats": [file for file, count in Counter(voter.files).items() if count > 1],
@@ -64,10 +65,8 @@ def _in_order(voter: Predictions, first: Predictions, labels: tuple[str, ...]) -
 
 
 def _weights(path: Path, truth: Path, labels: tuple[str, ...], weighting: Weighting) -> Floats:
-    outcome = score_predictions(read_predictions(path), as_listed(read_dataset(truth)))
-    known = tuple(dict.fromkeys((*labels, *outcome.labels)))
-    numbers = np.array([known.index(label) for label in outcome.labels])
-    weights = vote_weights(
-        numbers[outcome.truth], numbers[outcome.predicted], len(known), weighting
-    )
+    scored = score_predictions(read_predictions(path), as_listed(read_dataset(truth)))
+    known = tuple(dict.fromkeys((*labels, *scored.labels)))
+    numbers = np.array([known.index(label) for label in scored.labels])
+    weights = vote_weights(numbers[scored.truth], numbers[scored.predicted], len(known), weighting)
     return weights[: len(labels)]

@@ -5,11 +5,12 @@ from typing import TypedDict
 import numpy as np
 
 from soundscene.arrays import Floats, Ints
+from soundscene.model.decision import best_labels
 
 CALIBRATION_BINS = 10
 
 
-class LabelScores(TypedDict):
+class LabelMetrics(TypedDict):
     precision: float
     recall: float
     f1: float
@@ -37,7 +38,7 @@ def accuracies(truth: Ints, predicted: Ints) -> Accuracies:
     }
 
 
-def label_scores(counts: Ints, label: int) -> LabelScores:
+def label_metrics(counts: Ints, label: int) -> LabelMetrics:
     right, support, claimed = map(
         int, (counts[label, label], counts[label].sum(), counts[:, label].sum())
     )
@@ -56,7 +57,7 @@ def log_loss(truth: Ints, probabilities: Floats) -> float:
 
 def reliability(truth: Ints, probabilities: Floats) -> tuple[Floats, Floats, Ints]:
     """For each bin of confidence that is not empty: its mean confidence, accuracy and size."""
-    confidence, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    confidence, is_right = probabilities.max(axis=1), best_labels(probabilities) == truth
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     _, bins, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     return np.bincount(bins, confidence) / sizes, np.bincount(bins, is_right) / sizes, sizes

@@ -1,4 +1,4 @@
-"""The scores of an outcome, and comparisons between them."""
+"""The scores of a system's predictions, and comparisons between them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from soundscene.evaluation import bootstrap, metrics
-from soundscene.evaluation.metrics import Accuracies, LabelScores
-from soundscene.evaluation.outcome import Outcome
+from soundscene.evaluation.metrics import Accuracies, LabelMetrics
+from soundscene.evaluation.predictions import ClipPredictions
+from soundscene.model.decision import best_labels
 from soundscene.tabular import Tabular
 
 MOST_BREAKDOWN_VALUES = 50
 
 
-class FoldScores(Accuracies):
+class FoldMetrics(Accuracies):
     fold: str
 
 
@@ -33,8 +34,8 @@ class Result(Tabular):
     interval: tuple[float, float]
     log_loss: float | None
     calibration_error: float | None
-    per_class: dict[str, LabelScores]
-    folds: list[FoldScores]
+    per_class: dict[str, LabelMetrics]
+    folds: list[FoldMetrics]
     views: dict[str, Accuracies]
     breakdown: dict[str, dict[str, Accuracies]]
     labels: tuple[str, ...]
@@ -43,7 +44,7 @@ class Result(Tabular):
     grouping: str
     notes: tuple[str, ...]
     problems: tuple[str, ...]
-    outcome: Outcome = field(compare=False)
+    predictions: ClipPredictions = field(compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
@@ -95,10 +96,14 @@ class Comparison(Tabular):
         }
 
 
-def score(outcome: Outcome) -> Result:
-    truth, predicted, probabilities = outcome.truth, outcome.predicted, outcome.probabilities
-    counts = metrics.confusion(truth, predicted, len(outcome.labels))
-    clips = [outcome.corpus.clips[index] for index in outcome.tested]
+def score(predictions: ClipPredictions) -> Result:
+    truth, predicted, probabilities = (
+        predictions.truth,
+        predictions.predicted,
+        predictions.probabilities,
+    )
+    counts = metrics.confusion(truth, predicted, len(predictions.labels))
+    clips = [predictions.corpus.clips[index] for index in predictions.tested]
 
     def by_value(values: Sequence[str]) -> dict[str, Accuracies]:
         each = np.array(values)
@@ -111,24 +116,24 @@ def score(outcome: Outcome) -> Result:
         name: [clip.columns.get(name, "") for clip in clips]
         for name in dict.fromkeys(name for clip in clips for name in clip.columns)
     }
-    is_scored = outcome.has_probabilities
+    is_scored = predictions.has_probabilities
     return Result(
-        system=outcome.system,
+        system=predictions.system,
         **metrics.accuracies(truth, predicted),
         interval=bootstrap.interval(
-            truth, outcome.corpus.groups[outcome.tested], truth == predicted
+            truth, predictions.corpus.groups[predictions.tested], truth == predicted
         ),
         log_loss=metrics.log_loss(truth, probabilities) if is_scored else None,
         calibration_error=metrics.calibration_error(truth, probabilities) if is_scored else None,
         per_class={
-            label: metrics.label_scores(counts, number)
-            for number, label in enumerate(outcome.labels)
+            label: metrics.label_metrics(counts, number)
+            for number, label in enumerate(predictions.labels)
             if counts[number].any()
         },
-        folds=[{"fold": fold, **scores} for fold, scores in by_value(outcome.folds).items()],
+        folds=[{"fold": fold, **scores} for fold, scores in by_value(predictions.folds).items()],
         views={
-            name: metrics.accuracies(truth[voted], own[voted].argmax(axis=1))
-            for name, own in outcome.voters.items()
+            name: metrics.accuracies(truth[voted], best_labels(own[voted]))
+            for name, own in predictions.voters.items()
             if (voted := own.any(axis=1)).any()
         },
         breakdown={
@@ -136,24 +141,26 @@ def score(outcome: Outcome) -> Result:
             for name, values in columns.items()
             if 1 < len(set(values)) <= min(MOST_BREAKDOWN_VALUES, len(values) - 1)
         },
-        labels=outcome.labels,
+        labels=predictions.labels,
         confusion=counts.tolist(),
-        method=outcome.method,
-        grouping=outcome.corpus.grouping.description,
-        notes=outcome.notes,
-        problems=(*outcome.corpus.problems, *outcome.problems),
-        outcome=outcome,
+        method=predictions.method,
+        grouping=predictions.corpus.grouping.description,
+        notes=predictions.notes,
+        problems=(*predictions.corpus.problems, *predictions.problems),
+        predictions=predictions,
     )
 
 
-def compare_outcomes(outcomes: Sequence[Outcome]) -> Comparison:
-    """The outcomes must be of one corpus."""
-    pairs = list(combinations(outcomes, 2))
+def compare_predictions(entries: Sequence[ClipPredictions]) -> Comparison:
+    """The entries must be of one corpus."""
+    pairs = list(combinations(entries, 2))
     differences = (_difference(first, second, len(pairs)) for first, second in pairs)
-    return Comparison(tuple(map(score, outcomes)), tuple(filter(None, differences)))
+    return Comparison(tuple(map(score, entries)), tuple(filter(None, differences)))
 
 
-def _difference(first: Outcome, second: Outcome, comparisons: int) -> Difference | None:
+def _difference(
+    first: ClipPredictions, second: ClipPredictions, comparisons: int
+) -> Difference | None:
     shared, in_first, in_second = np.intersect1d(first.tested, second.tested, return_indices=True)
     if not len(shared):
         return None

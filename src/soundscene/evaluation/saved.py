@@ -2,22 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from soundscene.data.clips import Clip
-from soundscene.data.corpus import ClipsFailedError, Corpus
-from soundscene.data.predictions import Predictions
+from soundscene.data.corpus.corpus import ClipsFailedError, Corpus
+from soundscene.data.readers.predictions import PredictionFile
 from soundscene.errors import DataError, counted, some_of
-from soundscene.evaluation.outcome import Outcome
+from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.model.classifier import Model
-from soundscene.parallel.failures import Failure, attempt
-from soundscene.parallel.threads import map_threads
-from soundscene.progress import log, track
+from soundscene.model.prediction import Prediction
+from soundscene.parallel.files import results_of
+from soundscene.parallel.jobs import Failure, FileJob
+from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.progress import log
 
 
-def score_model(model: Model, corpus: Corpus) -> Outcome:
+@dataclass(frozen=True)
+class _TestJob(FileJob[Clip, Prediction]):
+    model: Model
+
+    def on(self, runtime: RuntimeOptions) -> "_TestJob":
+        return _TestJob(self.model.on(runtime))
+
+    def __call__(self, file: Clip) -> Prediction:
+        with file.open() as source:
+            return self.model.classify_source(source)
+
+
+def score_model(model: Model, corpus: Corpus) -> ClipPredictions:
     if not set(corpus.labels) & set(model.labels):
         raise DataError(
             f'"{model.name}" knows {some_of(model.labels)}, but the data has '
@@ -43,21 +58,14 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
     if strangers := tuple(sorted(set(corpus.labels) - set(model.labels))):
         notes.append(f"The model does not know {some_of(strangers)}; those clips count as wrong.")
 
-    single = model.on_one_core
-
-    def classify(clip: Clip) -> list[float]:
-        with clip.open() as decoder:
-            return list(single.classify_source(decoder).probabilities.values())
-
     clips = [corpus.clips[index] for index in tested]
-    attempts = map_threads(lambda clip: attempt(clip.name, lambda: classify(clip)), clips)
-    rows = dict(
-        zip(tested.tolist(), track(attempts, f"Testing {model.name}", len(clips)), strict=True)
-    )
-    if reasons := {index: row.reason for index, row in rows.items() if isinstance(row, Failure)}:
+    results = results_of(_TestJob(model), clips, model.runtime, f"Testing {model.name}")
+    failures = zip(tested.tolist(), results, strict=True)
+    if reasons := {index: each.reason for index, each in failures if isinstance(each, Failure)}:
         raise ClipsFailedError(reasons)
-    probabilities = np.array(list(rows.values()))
-    return Outcome(
+    answers = [each for each in results if isinstance(each, Prediction)]
+    probabilities = np.array([list(each.probabilities.values()) for each in answers])
+    return ClipPredictions(
         system=model.name,
         corpus=corpus,
         labels=model.labels + strangers,
@@ -69,7 +77,7 @@ def score_model(model: Model, corpus: Corpus) -> Outcome:
     )
 
 
-def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
+def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredictions:
     name = predictions.source.name
     rows: dict[int, int] = {}
     extra, repeated = [], []
@@ -106,7 +114,7 @@ def score_predictions(predictions: Predictions, corpus: Corpus) -> Outcome:
     )
     for problem in problems:
         log.error("%s", problem)
-    return Outcome(
+    return ClipPredictions(
         system=name,
         corpus=corpus,
         labels=labels,

@@ -1,6 +1,9 @@
-"""The Fourier transform of real frames: SciPy's in training, two matrix products in a graph."""
+"""The Fourier transform of real frames: SciPy's in training, two matrix products in a graph.
 
-import math
+The graph takes one step of Cooley and Tukey's method. A frame of `size` samples is laid out as
+`outer` rows of `inner`. Short transforms down the columns come first. Bin `k` of the whole is then
+a sum along the row `k % outer` of those, each term turned by its twiddle factor.
+"""
 
 import numpy as np
 
@@ -12,47 +15,75 @@ def spectrum(cut: Array, taper: Floats) -> Array:
 
     The rows are the real and imaginary parts, in turn, of each bin below half the rate.
     """
+    # onnxruntime's own DFT operator is several times slower than the two products.
+    return _by_products(cut, taper) if is_traced(cut) else _by_scipy(cut, taper)
+
+
+def _by_scipy(cut: Floats, taper: Floats) -> Array:
+    import scipy.fft
+
+    _, channels, _, size = cut.shape
+    tapered = np.multiply(cut.swapaxes(0, 1), taper, order="C").reshape(channels, -1, size)
+    return scipy.fft.rfft(tapered).view(np.float32).transpose(2, 0, 1)[:size]
+
+
+def _by_products(cut: Array, taper: Floats) -> Array:
+    """With the frames along the last axis, each product is a wide one, and rows move whole."""
     xp = namespace(cut)
     _, channels, _, size = cut.shape
-    if not is_traced(cut):
-        import scipy.fft
+    outer = _cheapest_factor(size)
+    inner = size // outer
+    bins = _bins_by_pair(size, outer)
 
-        tapered = np.multiply(cut.swapaxes(0, 1), taper, order="C").reshape(channels, -1, size)
-        return scipy.fft.rfft(tapered).view(np.float32).transpose(2, 0, 1)[:size]
-    # onnxruntime's own DFT operator is several times slower than this. With the frames along the
-    # last axis, each product is a wide one, and the steps between them move whole rows.
-    first, second, order = _stages(taper)
-    inner, outer, _ = first.shape
-    rows = xp.reshape(xp.permute_dims(cut, (1, 0, 2, 3)) if channels > 1 else cut, (-1, size))
-    columns = xp.reshape(rows.T, (outer, inner, -1))
-    coarse = matmul(first, xp.permute_dims(columns, (1, 0, 2)))
-    paired = xp.reshape(coarse, (2 * inner, outer // 2, -1))
-    fine = matmul(second, xp.permute_dims(paired, (1, 0, 2)))
-    return xp.take(xp.reshape(fine, (size, channels, -1)), xp.asarray(order), axis=0)
+    by_channel = xp.permute_dims(cut, (1, 0, 2, 3)) if channels > 1 else cut
+    laid_out = xp.reshape(xp.reshape(by_channel, (-1, size)).T, (outer, inner, -1))
+    columns = xp.permute_dims(laid_out, (1, 0, 2))  # [inner, outer, frames]
+    short = matmul(_short_transforms(taper, outer), columns)  # [inner, outer, frames]
+    pairs = xp.reshape(short, (2 * inner, outer // 2, -1))
+    by_pair = xp.permute_dims(pairs, (1, 0, 2))  # [outer / 2, 2 * inner, frames]
+    parts = matmul(_twiddled_sums(bins, size, outer), by_pair)  # [outer / 2, 2 * inner, frames]
+    by_frequency = (2 * np.argsort(bins)[:, None] + np.arange(2)).ravel()  # [size]
+    return xp.take(xp.reshape(parts, (size, channels, -1)), xp.asarray(by_frequency), axis=0)
 
 
-def _stages(taper: Floats) -> tuple[Floats, Floats, Ints]:
-    """One Cooley-Tukey step for real input, and the order that sorts its output by frequency.
+def _cheapest_factor(size: int) -> int:
+    """The even `outer` for which the two products take the fewest multiplications."""
+    factors = [outer for outer in range(2, size + 1, 2) if size % outer == 0]
+    return min(factors, key=lambda outer: outer + 2 * size / outer)
 
-    The first matrices hold the taper, and give a short DFT of every `inner`-th sample. Its bins
-    `r` and `outer - r` mirror each other, and bins 0 and `outer / 2` are real, so `outer / 2`
-    pairs of numbers hold it all. The second matrices take each pair to `inner` bins of the whole.
+
+def _short_transforms(taper: Floats, outer: int) -> Floats:
+    """`[inner, outer, outer]`: for each column, its part of the taper and then a short transform.
+
+    For real input, bins `r` and `outer - r` mirror each other, and bins 0 and `outer / 2` are
+    real. So `outer / 2` pairs of numbers hold it all: pair 0 is the two real bins, and pair `r`
+    the real and imaginary part of bin `r`. The pairs' first numbers come before their second.
     """
-    size = len(taper)
-    outer = min(range(2, size + 1, 2), key=lambda n: math.inf if size % n else n + 2 * size / n)
-    inner, half = size // outer, outer // 2
-    short = np.exp(-2j * np.pi * np.outer(np.arange(half + 1), np.arange(outer)) / outer)
-    pairs = np.vstack([short[:half].real, short[half:].real, short[1:half].imag])
-    first = pairs * taper.reshape(outer, inner).T[:, None, :]
+    half = outer // 2
+    waves = np.exp(-2j * np.pi * np.outer(np.arange(half + 1), np.arange(outer)) / outer)
+    pairs = np.vstack([waves[:half].real, waves[half:].real, waves[1:half].imag])  # [outer, outer]
+    return _rounded(pairs * taper.reshape(outer, -1).T[:, None, :])
 
+
+def _bins_by_pair(size: int, outer: int) -> Ints:
+    """`[size / 2]`: the bins of the whole, sorted by the pair that each is made from."""
     residues = np.arange(size // 2) % outer
-    bins = np.argsort(np.minimum(residues, outer - residues) % half, kind="stable")
-    residue = residues[bins]
-    of_second = np.select([residue == 0, residue == half, residue < half], [0, 1, 1j], -1j)
-    shares = np.stack([residue != half, of_second], axis=1)
-    twiddles = np.exp(-2j * np.pi * np.outer(bins, np.arange(inner)) / size)
-    weights = twiddles[:, :, None] * shares[:, None, :]
-    second = np.stack([weights.real, weights.imag], axis=1).reshape(half, 2 * inner, 2 * inner)
-    order = (2 * np.argsort(bins)[:, None] + np.arange(2)).ravel()
-    # Rounding turns what should be zero into zero, and not into a slow denormal product.
-    return first.round(12).astype(np.float32), second.round(12).astype(np.float32), order
+    return np.argsort(np.minimum(residues, outer - residues) % (outer // 2), kind="stable")
+
+
+def _twiddled_sums(bins: Ints, size: int, outer: int) -> Floats:
+    """`[outer / 2, 2 * inner, 2 * inner]`: from a pair in every column to `inner` bins."""
+    inner, half, residues = size // outer, outer // 2, bins % outer
+    # How a bin's short transform is put together from its pair. Past the half, it is mirrored.
+    of_first = residues != half
+    of_second = np.select([residues == 0, residues == half, residues < half], [0, 1, 1j], -1j)
+    shares = np.stack([of_first, of_second], axis=1)  # [bins, 2]
+    twiddles = np.exp(-2j * np.pi * np.outer(bins, np.arange(inner)) / size)  # [bins, inner]
+    weights = twiddles[:, :, None] * shares[:, None, :]  # [bins, inner, 2]
+    parts = np.stack([weights.real, weights.imag], axis=1)  # [bins, 2, inner, 2]
+    return _rounded(parts.reshape(half, 2 * inner, 2 * inner))
+
+
+def _rounded(matrices: Floats) -> Floats:
+    """What should be zero becomes zero, and not a slow denormal product."""
+    return matrices.round(12).astype(np.float32)

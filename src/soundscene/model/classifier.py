@@ -3,35 +3,41 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from soundscene.arguments import checks_arguments
-from soundscene.arrays import Floats
 from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.levels import Meter
 from soundscene.audio.recording import Recording
 from soundscene.audio.samples import as_samples, checked_rate
 from soundscene.audio.sources import MemorySource, Source
-from soundscene.audio.windows import Batch, Window, batched, converted, cover, is_silent, slide
-from soundscene.data.clips import SILENCE, UNKNOWN
+from soundscene.audio.windows import (
+    Window,
+    WindowBatch,
+    batched,
+    converted,
+    cover,
+    is_silent,
+    slide,
+)
 from soundscene.errors import ModelError, UsageError
 from soundscene.files import PathLike, absolute
+from soundscene.model.decision import SceneDecision
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
-from soundscene.model.runtime import Runtime
-from soundscene.model.timeline import Smoothing, Timeline, WindowScores, to_timeline
+from soundscene.model.session import Session
+from soundscene.model.timeline import Smoothing, Timeline, to_timeline
+from soundscene.model.window_scores import WindowScores
 from soundscene.overwriting import Output
-from soundscene.parallel.threads import cores, map_threads
+from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.parallel.threads import map_threads
 
 MOST_MODEL_BYTES = (1 << 31) - 1
-MOST_THREADS = 1024
 # Below this many batches, starting threads costs more than they save.
 BATCHES_WORTH_THREADS = 4
 
@@ -41,11 +47,13 @@ Audio = PathLike | ArrayLike
 class Model:
     """A model file in memory. It is safe to share between threads."""
 
-    def __init__(self, content: bytes, *, name: str = "model", threads: int | None = None) -> None:
-        self.content, self.name, self.threads = content, name, int(threads or cores())
-        self._runtime = Runtime(content, name, self.threads)
-        self.metadata: Metadata = self._runtime.metadata
-        self.window: Window = self._runtime.window
+    def __init__(
+        self, content: bytes, *, name: str = "model", runtime: RuntimeOptions = RuntimeOptions()
+    ) -> None:
+        self.content, self.name, self.runtime = content, name, runtime
+        self._session = Session(content, name, runtime)
+        self.metadata: Metadata = self._session.metadata
+        self.window: Window = self._session.window
         # Files that training could not read. They are told to the caller, never saved.
         self.problems: tuple[str, ...] = ()
 
@@ -61,16 +69,21 @@ class Model:
     def sample_rate(self) -> int:
         return self.window.sample_rate
 
+    def on(self, runtime: RuntimeOptions) -> "Model":
+        """The same model, within other options."""
+        is_same = runtime == self.runtime
+        return self if is_same else Model(self.content, name=self.name, runtime=runtime)
+
     @cached_property
     def on_one_core(self) -> "Model":
-        """The same model, for callers that spread their own work over the cores."""
-        return self if self.threads == 1 else Model(self.content, name=self.name, threads=1)
+        """For callers that spread their own work over the cores."""
+        return self.on(self.runtime.for_worker)
 
     def __repr__(self) -> str:
         return f"Model(system={self.system!r}, labels={list(self.labels)!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"content": self.content, "name": self.name, "threads": self.threads}
+        return {"content": self.content, "name": self.name, "runtime": self.runtime}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Model.__init__(self, **state)
@@ -139,22 +152,16 @@ class Model:
             return self.timeline_source(source, smoothing, recording)
 
     def classify_source(self, source: Source, *, unknown: bool = True) -> Prediction:
-        # Row 0 sums the windows with sound, row 1 the silent ones. The last column is novelty.
-        totals, counts = np.zeros((2, len(self.labels) + 1)), np.zeros(2)
-        for scores in self._score_all(cover(source, self.window)):
-            kinds = np.stack([~scores.silent, scores.silent])
-            totals += kinds @ np.column_stack([scores.probabilities, scores.novelty])
-            counts += kinds.sum(axis=1)
-        row = 0 if counts[0] else 1
-        means = totals[row] / counts[row]
-        return self.prediction(means[:-1], means[-1], silent=row == 1, unknown=unknown)
+        return self.decision(unknown).predict_whole(self._score_all(cover(source, self.window)))
 
     def timeline_source(
         self, source: Source, smoothing: Smoothing, recording: Recording | None
     ) -> Timeline:
         meter = Meter(source)
         scores = WindowScores.joined(self.window_scores(meter, smoothing))
-        return to_timeline(scores, meter, self.metadata, self.window, smoothing, recording)
+        return to_timeline(
+            scores, meter, self.decision(smoothing.unknown), self.window, smoothing, recording
+        )
 
     def window_scores(
         self, source: Source, smoothing: Smoothing, *, live: bool = False
@@ -166,27 +173,19 @@ class Model:
             return map(self._score, batched(windows, 1))
         return self._score_all(batched(windows, self.window.batch_size))
 
-    def prediction(
-        self, probabilities: Floats, novelty: float, *, silent: bool, unknown: bool
-    ) -> Prediction:
-        plain = Prediction.of(self.labels, probabilities)
+    def decision(self, unknown: bool = True) -> SceneDecision:
         threshold = self.metadata.unknown_threshold
-        is_unknown = unknown and threshold is not None and novelty > threshold
-        return replace(
-            plain,
-            label=SILENCE if silent else UNKNOWN if is_unknown else plain.label,
-            novelty=None if threshold is None else float(novelty),
-        )
+        return SceneDecision(self.labels, threshold if unknown else None, threshold is not None)
 
-    def _score(self, batch: Batch) -> WindowScores:
+    def _score(self, batch: WindowBatch) -> WindowScores:
         starts, samples = batch
-        return WindowScores(starts, *self._runtime(samples), is_silent(samples))
+        return WindowScores(starts, *self._session(samples), is_silent(samples))
 
-    def _score_all(self, batches: Iterator[Batch]) -> Iterator[WindowScores]:
+    def _score_all(self, batches: Iterator[WindowBatch]) -> Iterator[WindowScores]:
         yield from map(self._score, islice(batches, BATCHES_WORTH_THREADS))
         if (following := next(batches, None)) is not None:
             yield from map_threads(
-                self.on_one_core._score, chain([following], batches), workers=self.threads
+                self.on_one_core._score, chain([following], batches), workers=self.runtime.cores
             )
 
 
@@ -196,18 +195,20 @@ def open_audio(audio: Audio, sample_rate: float | None) -> Iterator[Source]:
         with open_decoder(Path(audio)) as decoder:
             yield decoder
         warn_of_damage(decoder.name, decoder.damage)
-    elif sample_rate is None:
-        raise UsageError("an array of samples needs its rate. Pass sample_rate=48_000, say.")
     else:
-        yield MemorySource(as_samples(audio), checked_rate(sample_rate))
+        yield in_memory(audio, sample_rate)
+
+
+def in_memory(samples: ArrayLike, sample_rate: float | None) -> MemorySource:
+    if sample_rate is None:
+        raise UsageError("an array of samples needs its rate. Pass sample_rate=48_000, say.")
+    return MemorySource(as_samples(samples), checked_rate(sample_rate))
 
 
 @checks_arguments
 def load(path: PathLike, *, threads: int | None = None) -> Model:
     """Open a model file. It runs on `threads` cores, by default on all."""
-    if threads is not None and not 1 <= threads <= MOST_THREADS:
-        raise UsageError(f"threads must be from 1 to {MOST_THREADS:,}, not {threads}.")
-    file = Path(path)
+    file, runtime = Path(path), RuntimeOptions(threads=threads)
     try:
         if file.stat().st_size > MOST_MODEL_BYTES:
             raise ModelError(f'"{file}" is over 2 GiB, so it is not a model file. Check the path.')
@@ -217,4 +218,4 @@ def load(path: PathLike, *, threads: int | None = None) -> Model:
             f'the model "{file}" cannot be read: {error.strerror}. '
             'Check the path, or make one with "soundscene train".'
         ) from error
-    return Model(content, name=str(file), threads=threads)
+    return Model(content, name=str(file), runtime=runtime)

@@ -27,10 +27,5 @@ def listen(model: Model, source: Source, smoothing: Smoothing) -> Iterator[Momen
     for scores in model.window_scores(source, smoothing, live=True):
         dropped = source.dropped_seconds if isinstance(source, Microphone) else 0.0
         start = float(scores.starts[0]) / model.sample_rate + dropped
-        prediction = model.prediction(
-            scores.probabilities[0],
-            scores.novelty[0],
-            silent=scores.silent[0],
-            unknown=smoothing.unknown,
-        )
+        prediction = model.decision(smoothing.unknown).predict_whole([scores])
         yield Moment(start, start + model.window.seconds, prediction)

@@ -1,10 +1,8 @@
 """What a model says of a recording."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from soundscene.arrays import Floats
 from soundscene.tabular import Tabular
 
 
@@ -16,12 +14,6 @@ class Prediction(Tabular):
     confidence: float
     probabilities: dict[str, float]
     novelty: float | None = field(default=None, repr=False)
-
-    @classmethod
-    def of(cls, labels: Sequence[str], probabilities: Floats) -> "Prediction":
-        best = int(probabilities.argmax())
-        shares = dict(zip(labels, probabilities.tolist(), strict=True))
-        return cls(labels[best], float(probabilities[best]), shares)
 
     def as_record(self) -> dict[str, Any]:
         """The fields of the JSON Lines outputs."""

@@ -1,8 +1,6 @@
 """A recording as segments that cover it from 0 to its last sample."""
 
 import math
-from array import array
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -10,21 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from soundscene.arrays import Flags, Floats, Ints
+from soundscene.arrays import Floats
 from soundscene.audio.levels import TICKS_A_SECOND, Meter
 from soundscene.audio.recording import Recording
 from soundscene.audio.windows import Window
 from soundscene.choices import SWITCH_PENALTY
-from soundscene.data.clips import SILENCE, UNKNOWN
+from soundscene.data.clips import SILENCE
 from soundscene.errors import UsageError
-from soundscene.model.metadata import Metadata
+from soundscene.model.decision import SceneDecision
 from soundscene.model.smoothing import absorb_short_runs, best_path, runs
+from soundscene.model.window_scores import WindowScores
 from soundscene.tabular import Tabular
-
-# However sure one window is, its say against its neighbours is capped.
-LEAST_PROBABILITY = 0.05
-MOST_NOVELTY_SAY = 2.0
-IMPOSSIBLE = -1e4
 
 
 @dataclass(frozen=True)
@@ -48,27 +42,6 @@ class Smoothing:
                 f"{window.seconds:g} s, not {self.hop:g}."
             )
         return round(self.hop * window.sample_rate)
-
-
-@dataclass(frozen=True)
-class WindowScores:
-    """A model's answers for some windows. `starts` are in samples at the model's rate."""
-
-    starts: Ints
-    probabilities: Floats
-    novelty: Floats
-    silent: Flags
-
-    @classmethod
-    def joined(cls, parts: Iterable["WindowScores"]) -> "WindowScores":
-        # One growing buffer: a small array for every batch would take several times the memory.
-        values, width = array("d"), 0
-        for part in parts:
-            rows = np.column_stack([part.starts, part.novelty, part.silent, part.probabilities])
-            values.frombytes(rows.astype(float).tobytes())
-            width = rows.shape[1]
-        table = np.frombuffer(values).reshape(-1, width)
-        return cls(table[:, 0].astype(int), table[:, 3:], table[:, 1], table[:, 2] > 0)
 
 
 @dataclass(frozen=True)
@@ -98,7 +71,7 @@ class Timeline(list[Segment], Tabular):
 def to_timeline(
     windows: WindowScores,
     meter: Meter,
-    metadata: Metadata,
+    decision: SceneDecision,
     window: Window,
     smoothing: Smoothing,
     recording: Recording | None,
@@ -109,28 +82,26 @@ def to_timeline(
     ticks = np.round((centres[:-1] + centres[1:]) / 2 * rate / meter.tick).astype(int)
     edges = np.concatenate([[0], np.minimum(ticks * meter.tick, meter.samples), [meter.samples]])
 
-    threshold = metadata.unknown_threshold if smoothing.unknown else None
     # Overlapping windows repeat their evidence, so the penalty must not depend on the hop.
-    scores = _state_scores(windows, threshold) * (hop / window.samples)
+    scores = decision.evidence(windows) * (hop / window.samples)
     least = window.seconds if smoothing.min_duration is None else smoothing.min_duration
     least = min(least, meter.samples / rate)
     path = best_path(scores, smoothing.switch_penalty)
     path = absorb_short_runs(path, scores, edges, max(least * rate, 1))
 
-    names, timeline = (*metadata.labels, UNKNOWN, SILENCE), Timeline()
+    names, timeline = decision.answers, Timeline()
     spans = runs(path)
     bounds = [0, *(int(edges[last]) for _, last in spans)]
     is_silence = [names[path[first]] == SILENCE for first, _ in spans]
     _widen_silences(bounds, is_silence, meter, max(round(least * rate), 1))
     for (first, last), (start, end) in zip(spans, pairwise(bounds), strict=True):
         state = path[first]
-        mean = windows.probabilities[first:last].mean(axis=0)
         timeline.append(
             Segment(
                 start=start / rate,
                 end=end / rate,
                 label=names[state],
-                confidence=float(mean[state] if state < len(mean) else mean.max()),
+                confidence=decision.confidence(state, windows.probabilities[first:last]),
                 level_dbfs=meter.level(start, end),
                 start_time=recording.time_at(start / rate) if recording else None,
                 recorder=recording.recorder if recording else None,
@@ -149,14 +120,3 @@ def _widen_silences(bounds: list[int], is_silence: list[bool], meter: Meter, lea
             bounds[at] = meter.silence_from(bounds[at], min(bounds[at - 1] + least, bounds[at]))
         elif is_silence[at - 1]:
             bounds[at] = meter.silence_from(bounds[at], max(bounds[at + 1] - least, bounds[at]))
-
-
-def _state_scores(windows: WindowScores, threshold: float | None) -> Floats:
-    """`[windows, labels + 2]`. The last two states are unknown and silence."""
-    labels = np.log(windows.probabilities + LEAST_PROBABILITY)
-    unknown = np.full(len(labels), IMPOSSIBLE)
-    if threshold is not None:
-        excess = np.clip(windows.novelty - threshold, -MOST_NOVELTY_SAY, MOST_NOVELTY_SAY)
-        unknown = labels.max(axis=1) + excess
-    sound = np.where(windows.silent[:, None], IMPOSSIBLE, np.column_stack([labels, unknown]))
-    return np.column_stack([sound, np.where(windows.silent, 0, IMPOSSIBLE)])

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from soundscene.audio.find import find_recordings
-from soundscene.data.corpus import read_usable
-from soundscene.data.layouts import read_dataset
-from soundscene.data.splits import evaluation_protocol
+from soundscene.data.corpus.corpus import read_usable
+from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.readers.layouts import read_dataset
 from soundscene.errors import UsageError
 from soundscene.files import PathLike, make_folder
 from soundscene.overwriting import check_outputs
+from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.progress import log, spoken_duration
 from soundscene.reproduce import hao2018, xu2017
 from soundscene.reproduce.cost import estimate_seconds
@@ -17,7 +18,7 @@ from soundscene.reproduce.folder import ResultsFolder
 from soundscene.reproduce.study import Study
 from soundscene.reproduce.write_up import WriteUp
 from soundscene.systems import configure
-from soundscene.training.neural import NeuralSystem
+from soundscene.training.neural.system import NeuralSystem
 from soundscene.training.system import Run
 
 PAPERS = {"xu2017": xu2017.PAPER, "hao2018": hao2018.PAPER}
@@ -39,7 +40,12 @@ def reproduce(
     if paper not in PAPERS:
         raise UsageError(f'there is no paper "{paper}". Choose from {", ".join(PAPERS)}.')
     plan, output = PAPERS[paper], ResultsFolder(Path(folder), overwrite)
-    run = Run(checkpoints=output.path / "checkpoints", seed=seed, device=device, calibrate=False)
+    run = Run(
+        checkpoints=output.path / "checkpoints",
+        seed=seed,
+        calibrate=False,
+        runtime=RuntimeOptions(device=device),
+    )
     system, baseline = configure([paper, plan.baseline], settings or {})
     assert isinstance(system, NeuralSystem)
     assert isinstance(baseline, NeuralSystem)

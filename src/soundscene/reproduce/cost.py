@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from soundscene.reproduce.study import Study
-from soundscene.training.neural import NeuralSystem
+from soundscene.training.neural.system import NeuralSystem
 from soundscene.training.preparation import prepare
 
 SAMPLE_CLIPS = 12
@@ -29,12 +29,12 @@ def estimate_seconds(study: Study, variants: Sequence[NeuralSystem]) -> tuple[fl
 
 def _time_per_second_of_audio(study: Study, system: NeuralSystem) -> tuple[float, float]:
     corpus, run = study.corpus, replace(study.run, checkpoints=None)
-    form = system.choose_input(corpus)
+    spec = system.choose_input(corpus)
     by_label = np.argsort(corpus.targets)
     chosen = np.unique(by_label[np.linspace(0, len(by_label) - 1, SAMPLE_CLIPS).astype(int)])
     sample = corpus.subset(chosen)
     one_window = tuple(
-        replace(clip, end=min(clip.end or np.inf, clip.start + form.window.seconds))
+        replace(clip, end=min(clip.end or np.inf, clip.start + spec.window.seconds))
         for clip in sample.clips
     )
     sample = replace(sample, clips=one_window)
@@ -42,10 +42,10 @@ def _time_per_second_of_audio(study: Study, system: NeuralSystem) -> tuple[float
     # The first round pays for imports and for building kernels, which happen only once.
     for clips in (sample.subset([0, -1]), sample):
         started = time.perf_counter()
-        examples = prepare(system, clips, run, form).examples
+        examples = prepare(system, clips, run, spec).examples
         prepared = time.perf_counter()
         if "mid" not in examples.store.arrays:
-            examples = prepare(probe, clips, run, form).examples
-        probe.fit(examples, form, run)
-    audio = len(chosen) * form.window.seconds
+            examples = prepare(probe, clips, run, spec).examples
+        probe.fit(examples, spec, run)
+    audio = len(chosen) * spec.window.seconds
     return (prepared - started) / audio, (time.perf_counter() - prepared) / audio

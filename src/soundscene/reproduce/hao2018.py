@@ -6,15 +6,15 @@ from statistics import fmean
 import numpy as np
 
 from soundscene.audio.windows import cover
-from soundscene.data.public import TUT_2018
-from soundscene.evaluation.outcome import Outcome
+from soundscene.data.readers.public import TUT_2018
+from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.evaluation.result import score
 from soundscene.features.mel_bands import compress, enhance
 from soundscene.features.views import mono
 from soundscene.fusion import RULES
-from soundscene.outputs.figures import caption, drawing
+from soundscene.outputs.plots.figures import caption, drawing
 from soundscene.reproduce.study import Study
-from soundscene.reproduce.write_up import Paper, Scores, WriteUp
+from soundscene.reproduce.write_up import Cells, Paper, WriteUp
 from soundscene.systems.hao2018 import Hao2018
 
 VOTERS = ("left", "right", "mid", "side", "mid2")
@@ -35,31 +35,31 @@ PRINTED = {
 PICTURED_CLIP = "metro-helsinki-45-1363-a"
 
 
-def _by_class(outcomes: dict[str, Outcome], labels: tuple[str, ...]) -> dict[str, Scores]:
+def _by_class(entries: dict[str, ClipPredictions], labels: tuple[str, ...]) -> dict[str, Cells]:
     recalls = {
-        name: {label: scores["recall"] for label, scores in score(outcome).per_class.items()}
-        for name, outcome in outcomes.items()
+        name: {label: scores["recall"] for label, scores in score(predictions).per_class.items()}
+        for name, predictions in entries.items()
     }
-    rows: dict[str, Scores] = {
+    rows: dict[str, Cells] = {
         label: {name: own.get(label) for name, own in recalls.items()} for label in labels
     }
     return rows | {"(average)": {name: fmean(own.values()) for name, own in recalls.items()}}
 
 
-def _of_one_voter(outcome: Outcome, name: str) -> Outcome:
-    probabilities = outcome.voters.get(name, outcome.probabilities)
+def _of_one_voter(predictions: ClipPredictions, name: str) -> ClipPredictions:
+    probabilities = predictions.voters.get(name, predictions.probabilities)
     voted = probabilities.any(axis=1)
     return replace(
-        outcome,
-        tested=outcome.tested[voted],
-        folds=tuple(np.array(outcome.folds)[voted]),
+        predictions,
+        tested=predictions.tested[voted],
+        folds=tuple(np.array(predictions.folds)[voted]),
         probabilities=probabilities[voted],
         voters={},
     )
 
 
 def _conduct(study: Study, write_up: WriteUp) -> None:
-    labels, fused = study.corpus.labels, study.result(study.system, "hao2018").outcome
+    labels, fused = study.corpus.labels, study.result(study.system, "hao2018").predictions
     columns = (*VOTERS, "dcase2018", "hao2018")
     paper = {
         label: {column: value / 100 for column, value in zip(columns, values, strict=True)}
@@ -71,7 +71,7 @@ def _conduct(study: Study, write_up: WriteUp) -> None:
         write_up.notes.append(f"Side is scored on the {len(by_view['side'].tested)} stereo clips.")
     write_up.add_table("Table 3: accuracy of each class by view", _by_class(by_view, labels), paper)
 
-    both = {"dcase2018": study.result(study.baseline, "dcase2018").outcome, "hao2018": fused}
+    both = {"dcase2018": study.result(study.baseline, "dcase2018").predictions, "hao2018": fused}
     write_up.add_table("Table 4: the fused system and the baseline", _by_class(both, labels), paper)
     by_rule = {
         str(rule): study.result(

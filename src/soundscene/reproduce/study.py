@@ -7,22 +7,27 @@ from pathlib import Path
 import numpy as np
 
 from soundscene.choices import PredictionFormat
-from soundscene.data.corpus import Corpus
-from soundscene.data.splits import Protocol, Split
+from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.corpus.protocol import EvaluationProtocol
+from soundscene.data.corpus.splits import Split
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import Result, score
 from soundscene.files import safe_name
-from soundscene.model.archive import classify_files
+from soundscene.model.archive import ClassifyJob
 from soundscene.model.classifier import load
-from soundscene.model.prediction import Prediction
-from soundscene.outputs.predictions import Row, outcome_rows, write_predictions
+from soundscene.model.decision import SceneDecision
+from soundscene.outputs.text.predictions import NamedPrediction, prediction_rows, write_predictions
+from soundscene.parallel.resuming import map_resumably
+from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.progress import log
 from soundscene.reproduce.folder import ResultsFolder
-from soundscene.training.calibration import HeldOut
+from soundscene.training.calibrated import Calibrated
+from soundscene.training.calibration import HeldOutScores
 from soundscene.training.export import to_model
-from soundscene.training.neural import NeuralSystem
+from soundscene.training.fit import Fit
+from soundscene.training.neural.system import NeuralSystem
 from soundscene.training.preparation import FeatureCache, Prepared
-from soundscene.training.system import Fit, Run
+from soundscene.training.system import Run
 
 
 @dataclass(kw_only=True)
@@ -30,7 +35,7 @@ class Study:
     system: NeuralSystem
     baseline: NeuralSystem
     corpus: Corpus
-    protocol: Protocol
+    protocol: EvaluationProtocol
     run: Run
     folder: ResultsFolder
     unlabelled: Sequence[Path]
@@ -59,11 +64,13 @@ class Study:
             if is_whole:
                 self._save(system, train, fit, f"fold{split.name}")
 
-        outcome = cross_validate(system, self.features(system), self.protocol, self.run, keep_model)
+        predictions = cross_validate(
+            system, self.features(system), self.protocol, self.run, keep_model
+        )
         for split in self.protocol.splits:
             file = f"predictions/{safe_name(f'{name}-fold{split.name}')}.csv"
-            self._write(file, "csv", list(outcome_rows(outcome, split.name)))
-        self._results[system] = score(outcome)
+            self._write(file, "csv", list(prediction_rows(predictions, split.name)))
+        self._results[system] = score(predictions)
         return self._results[system]
 
     def model_path(self, system: NeuralSystem, name: str) -> Path:
@@ -71,7 +78,7 @@ class Study:
 
     def train_on_everything(self) -> Path:
         prepared = self.features(self.system).for_training_on(self.corpus)
-        fit = self.system.fit(prepared.examples, prepared.form, self.run)
+        fit = self.system.fit(prepared.examples, prepared.spec, self.run)
         return self._save(self.system, prepared, fit, "all")
 
     def submit(self, name: str, models: Sequence[Path]) -> str:
@@ -79,22 +86,31 @@ class Study:
         answers: dict[str, list[list[float]]] = {}
         labels = self.corpus.labels
         for path in models:
-            with classify_files(load(path), self.unlabelled) as results:
+            with map_resumably(
+                ClassifyJob(load(path)), self.unlabelled, RuntimeOptions()
+            ) as results:
                 for file, prediction in results:
                     shares = [prediction.probabilities.get(label, 0) for label in labels]
                     answers.setdefault(file, []).append(shares)
             self.problems += [each for each in results.problems if each not in self.problems]
-        rows = [(file, Prediction.of(labels, np.mean(each, 0))) for file, each in answers.items()]
+        rows = [
+            (file, SceneDecision(labels).predict(np.mean(each, 0)))
+            for file, each in answers.items()
+        ]
         self._write(f"submissions/{name}.tsv", "dcase2020", rows)
         self._write(f"submissions/{name}.txt", "dcase2017", rows)
         return f"submissions/{name}.txt"
 
     def _save(self, system: NeuralSystem, train: Prepared, fit: Fit, name: str) -> Path:
         path = self.model_path(system, name)
-        model = to_model(system, train, fit, HeldOut(()), self.run, {})
+        model = to_model(
+            system, train, Calibrated(fit.classifier, HeldOutScores(())), fit.size, self.run, {}
+        )
         model.save(path, overwrite=self.folder.overwrite)
         return path
 
-    def _write(self, relative: str, form: PredictionFormat, rows: Sequence[Row]) -> None:
+    def _write(
+        self, relative: str, file_format: PredictionFormat, rows: Sequence[NamedPrediction]
+    ) -> None:
         with self.folder.output(relative).replacing_text() as stream:
-            write_predictions(stream, form, self.corpus.labels, rows)
+            write_predictions(stream, file_format, self.corpus.labels, rows)

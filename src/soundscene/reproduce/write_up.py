@@ -9,10 +9,10 @@ from typing import Any
 from soundscene.errors import printable
 from soundscene.reproduce.folder import ResultsFolder
 from soundscene.reproduce.study import Study
-from soundscene.training.neural import NeuralSystem
+from soundscene.training.neural.system import NeuralSystem
 from soundscene.training.settings import shown
 
-Scores = Mapping[str, float | None]
+Cells = Mapping[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Table:
     """`rows[row][column]` is a score from 0 to 1. `paper` is filled only on the paper's data."""
 
     title: str
-    rows: Mapping[str, Scores]
-    paper: Mapping[str, Scores]
+    rows: Mapping[str, Cells]
+    paper: Mapping[str, Cells]
 
     def markdown(self) -> list[str]:
         columns = list(next(iter(self.rows.values())))
@@ -30,7 +30,7 @@ class Table:
             lines.append([_escaped(name), *(self._cell(name, scores, each) for each in columns)])
         return [f"## {self.title}", "", *(f"| {' | '.join(line)} |" for line in lines), ""]
 
-    def _cell(self, row: str, scores: Scores, column: str) -> str:
+    def _cell(self, row: str, scores: Cells, column: str) -> str:
         own, theirs = scores[column], self.paper.get(row, {}).get(column)
         text = "–" if own is None else f"{100 * own:.1f}"
         return text if theirs is None else f"{text} (paper {100 * theirs:.4g})"
@@ -62,7 +62,7 @@ class WriteUp:
         )
 
     def add_table(
-        self, title: str, rows: Mapping[str, Scores], paper: Mapping[str, Scores] | None = None
+        self, title: str, rows: Mapping[str, Cells], paper: Mapping[str, Cells] | None = None
     ) -> None:
         self.tables.append(Table(title, rows, paper if paper and self.shows_paper else {}))
 

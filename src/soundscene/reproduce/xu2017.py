@@ -5,14 +5,14 @@ from statistics import fmean
 
 import numpy as np
 
-from soundscene.data.public import TUT_2017
+from soundscene.data.readers.public import TUT_2017
 from soundscene.evaluation.metrics import confusion
 from soundscene.evaluation.result import Result
-from soundscene.outputs.charts import draw_confusion
-from soundscene.outputs.figures import drawing
+from soundscene.outputs.plots.charts import draw_confusion
+from soundscene.outputs.plots.figures import drawing
 from soundscene.reproduce.study import Study
 from soundscene.reproduce.write_up import Paper, WriteUp
-from soundscene.training.neural import NeuralSystem
+from soundscene.training.neural.system import NeuralSystem
 
 ALPHAS = {0: 0.7678, 0.2: 0.7702, 0.3: 0.7717, 0.5: 0.7779, 0.7: 0.7661, 0.8: 0.7796, 0.9: 0.7943}
 SEPARATE = 0.75
@@ -88,10 +88,12 @@ def _draw_figure_2(study: Study, write_up: WriteUp, results: dict[str, Result]) 
     with drawing(5.2 * len(results), 5, study.folder.output("figure2.png")) as figure:
         panels = figure.subplots(1, len(results), squeeze=False)[0]
         for axes, (name, result) in zip(panels, results.items(), strict=True):
-            outcome = result.outcome
-            rows = np.array(outcome.folds) == fold
-            counts = confusion(outcome.truth[rows], outcome.predicted[rows], len(outcome.labels))
-            draw_confusion(axes, counts.tolist(), outcome.labels)
+            predictions = result.predictions
+            rows = np.array(predictions.folds) == fold
+            counts = confusion(
+                predictions.truth[rows], predictions.predicted[rows], len(predictions.labels)
+            )
+            draw_confusion(axes, counts.tolist(), predictions.labels)
             axes.set_title(name)
     write_up.figures["Figure 2: confusion in the first fold"] = "figure2.png"
 

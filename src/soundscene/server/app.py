@@ -18,12 +18,12 @@ from starlette.requests import ClientDisconnect
 
 from soundscene.model.classifier import Model
 from soundscene.model.timeline import Smoothing
-from soundscene.outputs.palette import colours
-from soundscene.parallel.threads import cores
+from soundscene.outputs.plots.palette import colours
+from soundscene.parallel.runtime import cores
 from soundscene.server import schemas
 from soundscene.server.failures import reply_to
 from soundscene.server.guard import Access, Guard, Limits
-from soundscene.server.job import Job
+from soundscene.server.job import UploadJob
 from soundscene.version import __version__
 
 T = TypeVar("T")
@@ -62,12 +62,12 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
     # With a queue of their own, the workers need not wait for the event loop to hand out work.
     # The spare one fills a core while another waits for the interpreter lock.
     workers = ThreadPoolExecutor(cores() + 1)
-    new_job = partial(Job, model.on_one_core, most_seconds=limits.audio_seconds)
+    new_job = partial(UploadJob, model.on_one_core, most_seconds=limits.audio_seconds)
     # The guard checks the token. This only puts it into the schema.
     token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
     api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
 
-    async def run(request: Request, file: UploadFile, work: Callable[[Job], T]) -> T:
+    async def run(request: Request, file: UploadFile, work: Callable[[UploadJob], T]) -> T:
         return await _while_client_waits(request, workers, work, new_job(file))
 
     @app.post("/v1/classify", response_model=schemas.Classification, **api)
@@ -105,7 +105,7 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
 
 
 async def _while_client_waits(
-    request: Request, workers: Executor, work: Callable[[Job], T], job: Job
+    request: Request, workers: Executor, work: Callable[[UploadJob], T], job: UploadJob
 ) -> T:
     """Do the work on a thread, and abandon it if the client leaves or the server stops."""
     result = asyncio.wrap_future(workers.submit(work, job))

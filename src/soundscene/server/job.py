@@ -19,14 +19,14 @@ from soundscene.audio.sources import Source, Watched
 from soundscene.features.overview import overview
 from soundscene.model.classifier import Model
 from soundscene.model.timeline import Smoothing, Timeline
-from soundscene.outputs.timelines import as_record, write_timelines
+from soundscene.outputs.text.timelines import as_record, write_timelines
 
 SHORT_WAV_BYTES = 4 << 20
 _READING = Lock()
 
 
 @dataclass(frozen=True)
-class Job:
+class UploadJob:
     """Once `abandoned` is set, the work ends at the next block of audio."""
 
     model: Model
@@ -52,10 +52,10 @@ class Job:
         with self._open() as (_, source):
             picture = overview(source)
         downloads = {}
-        for form in ("csv", "audacity"):
+        for file_format in ("csv", "audacity"):
             text = io.StringIO()
-            write_timelines(text, form, [(self.name, timeline)], self.model.sample_rate / 2)
-            downloads[form] = text.getvalue()
+            write_timelines(text, file_format, [(self.name, timeline)], self.model.sample_rate / 2)
+            downloads[file_format] = text.getvalue()
         return {
             "segments": [as_record(self.name, segment) for segment in timeline],
             "times": timeline.times.tolist(),

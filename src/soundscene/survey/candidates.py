@@ -1,7 +1,7 @@
 """Excerpts spread evenly over an archive, of which only these are ever decoded."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,16 +12,14 @@ from soundscene.audio.decode import open_decoder
 from soundscene.audio.excerpts import Origin
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import MemorySource
-from soundscene.audio.windows import Window, cover, is_silent
+from soundscene.audio.windows import cover, is_silent
 from soundscene.files import absolute
 from soundscene.model.classifier import Model
-from soundscene.parallel.failures import Failure, attempt
-from soundscene.parallel.threads import map_threads
-from soundscene.progress import log, track
-from soundscene.systems.texture import Texture
-from soundscene.training.inputs import Input
-from soundscene.training.linear import VECTOR
-from soundscene.training.system import Run
+from soundscene.parallel.files import results_of
+from soundscene.parallel.jobs import Failure, FileJob, NamedFile
+from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.progress import log
+from soundscene.training.encoder import Encoder
 
 R = TypeVar("R")
 
@@ -34,6 +32,14 @@ class Candidate:
     recording: Recording
     start: float
     end: float
+
+    @property
+    def path(self) -> Path:
+        return self.recording.path
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
 
     @property
     def origin(self) -> Origin:
@@ -51,7 +57,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Heard:
+class EmbeddedCandidate:
     """`doubt` is from 0 to 1, and 1 for a sound that the model finds unknown."""
 
     candidate: Candidate
@@ -60,16 +66,18 @@ class Heard:
     doubt: float = 1.0
 
 
-def measure(files: Sequence[Path], problems: list[str]) -> dict[Recording, float]:
-    """The seconds of each recording. Copies of one count once."""
-
-    def read(path: Path) -> tuple[str, Recording, float]:
-        with open_decoder(path) as decoder:
-            recording = Recording.of(absolute(path), decoder)
+class _MeasureJob(FileJob[NamedFile, tuple[str, Recording, float]]):
+    def __call__(self, file: NamedFile) -> tuple[str, Recording, float]:
+        with open_decoder(file.path, name=file.name) as decoder:
+            recording = Recording.of(absolute(file.path), decoder)
             return recording.identity, recording, decoder.seconds
 
-    attempts = map_threads(lambda path: attempt(str(path), lambda: read(path)), files)
-    found = _successes(track(attempts, "Listing recordings", len(files)), problems)
+
+def measure(paths: Sequence[Path], problems: list[str]) -> dict[Recording, float]:
+    """The seconds of each recording. Copies of one count once."""
+    files = [NamedFile.at(path) for path in paths]
+    results = results_of(_MeasureJob(), files, RuntimeOptions(), "Listing recordings")
+    found = _successes(results, problems)
     return dict({identity: (recording, seconds) for identity, recording, seconds in found}.values())
 
 
@@ -96,30 +104,34 @@ def spread(
     return candidates
 
 
-def hear(
-    candidates: Sequence[Candidate], seconds: float, model: Model | None, problems: list[str]
-) -> list[Heard]:
-    """Describe each candidate's sound. Digital silence is left out."""
-    system = Texture()
-    window = Window(system.sample_rate, 1, round(seconds * system.sample_rate))
-    describe = system.front_end(Input(window, system.highest_hertz), Run())
-    judge = model and model.on_one_core
+@dataclass(frozen=True)
+class _EmbedJob(FileJob[Candidate, EmbeddedCandidate | None]):
+    encoder: Encoder
+    model: Model | None
 
-    def listen(candidate: Candidate) -> Heard | None:
-        excerpt = candidate.read()
-        samples = next(cover(excerpt, window))[1][:1]
+    def on(self, runtime: RuntimeOptions) -> "_EmbedJob":
+        return _EmbedJob(self.encoder, self.model and self.model.on(runtime))
+
+    def __call__(self, file: Candidate) -> EmbeddedCandidate | None:
+        excerpt = file.read()
+        samples = next(cover(excerpt, self.encoder.window))[1][:1]
         if is_silent(samples)[0]:
             return None
-        heard = Heard(candidate, describe(samples)[VECTOR][0])
-        if judge is None:
-            return heard
-        prediction = judge.classify_source(excerpt)
+        vector = self.encoder(samples)[0]
+        if self.model is None:
+            return EmbeddedCandidate(file, vector)
+        prediction = self.model.classify_source(excerpt)
         second, first = sorted(prediction.probabilities.values())[-2:]
-        doubt = 1 - (first - second) if prediction.label in judge.labels else 1.0
-        return replace(heard, guess=prediction.most_probable, doubt=doubt)
+        doubt = 1 - (first - second) if prediction.label in self.model.labels else 1.0
+        return EmbeddedCandidate(file, vector, prediction.most_probable, doubt)
 
-    attempts = map_threads(lambda c: attempt(str(c.recording.path), lambda: listen(c)), candidates)
-    return list(filter(None, _successes(track(attempts, "Listening", len(candidates)), problems)))
+
+def embed_candidates(
+    candidates: Sequence[Candidate], encoder: Encoder, model: Model | None, problems: list[str]
+) -> list[EmbeddedCandidate]:
+    """Give each candidate its vector. Digital silence is left out."""
+    results = results_of(_EmbedJob(encoder, model), candidates, RuntimeOptions(), "Listening")
+    return list(filter(None, _successes(results, problems)))
 
 
 def _successes(results: Iterable[R | Failure], problems: list[str]) -> list[R]:

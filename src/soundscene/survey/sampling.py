@@ -14,14 +14,20 @@ from soundscene.audio.clock import Clock
 from soundscene.audio.excerpts import without_excerpts, write_excerpt
 from soundscene.audio.find import find_recordings
 from soundscene.audio.mixing import mixed
-from soundscene.choices import EXCERPTS
+from soundscene.audio.windows import Window
+from soundscene.choices import DEFAULT_SYSTEM, EXCERPTS
 from soundscene.errors import DataError, UsageError
 from soundscene.files import PathLike, make_folder, safe_name
 from soundscene.model.classifier import Model, load
 from soundscene.progress import track
-from soundscene.survey.candidates import Candidate, hear, measure, spread
+from soundscene.survey.candidates import Candidate, embed_candidates, measure, spread
 from soundscene.survey.ledger import Ledger
 from soundscene.survey.selection import choose
+from soundscene.systems import system_named
+from soundscene.training.encoder import Encoder
+from soundscene.training.inputs import InputSpec
+from soundscene.training.linear.system import LinearSystem
+from soundscene.training.system import Run
 
 EXCERPT_SECONDS = 5.0
 MOST_EXCERPTS = 2000
@@ -65,17 +71,17 @@ def sample(
     round_ = ledger.next_round
 
     problems: list[str] = []
-    lengths, heard = measure(files, problems), []
+    lengths, embedded = measure(files, problems), []
     if lengths:
         wanted = max(CANDIDATES_EACH * count, LEAST_CANDIDATES)
         generator = np.random.default_rng([seed, round_])
         candidates = spread(lengths, wanted, seconds, ledger.taken, generator)
-        heard = hear(candidates, seconds, model, problems)
-    if not heard:
+        embedded = embed_candidates(candidates, _default_encoder(seconds), model, problems)
+    if not embedded:
         raise DataError(
             "no sound is left that has not been sampled. Add recordings to the archive."
         )
-    chosen, clusters = choose(heard, count, seed % 2**32)
+    chosen, clusters = choose(embedded, count, seed % 2**32)
 
     fresh = (name for n in numbers(1) if not (output / (name := f"sound-{n:02}")).exists())
     names = [next(fresh) for _ in range(clusters.max() + 1)]
@@ -87,6 +93,13 @@ def sample(
     finally:
         ledger.add(written)
     return Sample(tuple(written), round_, tuple(problems))
+
+
+def _default_encoder(seconds: float) -> Encoder:
+    system = system_named(DEFAULT_SYSTEM)
+    assert isinstance(system, LinearSystem)
+    window = Window(system.sample_rate, 1, round(seconds * system.sample_rate))
+    return system.build_encoder(InputSpec(window, system.sample_rate / 2), Run())
 
 
 def _as_folder(label: str | None) -> str | None:

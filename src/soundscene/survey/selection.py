@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 
 from soundscene.arrays import Floats, Ints
 from soundscene.parallel.state import ignoring_warnings
-from soundscene.survey.candidates import Heard
+from soundscene.survey.candidates import EmbeddedCandidate
 
 DIMENSIONS = 32
 # Of each cluster, the most typical share competes on its day, hour and recorder.
@@ -21,36 +21,40 @@ DOUBTFUL_POOL = 4
 EXCERPTS_IN_FOLDER, MOST_FOLDERS = 6, 40
 
 
-def _points(heard: Sequence[Heard], seed: int) -> Floats:
-    vectors = scale(np.stack([each.vector for each in heard]).astype(float))
-    points: Floats = PCA(min(DIMENSIONS, len(heard)), random_state=seed).fit_transform(vectors)
+def _points(embedded: Sequence[EmbeddedCandidate], seed: int) -> Floats:
+    vectors = scale(np.stack([each.vector for each in embedded]).astype(float))
+    points: Floats = PCA(min(DIMENSIONS, len(embedded)), random_state=seed).fit_transform(vectors)
     # Half whitened: otherwise a few broad axes, such as steady against sparse, decide everything.
     points /= np.sqrt(points.std(axis=0) + 1e-6)
     return points
 
 
-def choose(heard: Sequence[Heard], count: int, seed: int) -> tuple[list[Heard], Ints]:
+def choose(
+    embedded: Sequence[EmbeddedCandidate], count: int, seed: int
+) -> tuple[list[EmbeddedCandidate], Ints]:
     """The excerpts, and for each a folder number from 0, with similar sounds in near numbers."""
-    if len(heard) < 2:
-        return list(heard), np.zeros(len(heard), int)
+    if len(embedded) < 2:
+        return list(embedded), np.zeros(len(embedded), int)
     with ignoring_warnings():
-        points, pool = _points(heard, seed), np.arange(len(heard))
-        if heard[0].guess is not None:
-            doubts = np.array([each.doubt for each in heard])
+        points, pool = _points(embedded, seed), np.arange(len(embedded))
+        if embedded[0].guess is not None:
+            doubts = np.array([each.doubt for each in embedded])
             pool = np.flatnonzero(doubts >= np.sort(doubts)[-DOUBTFUL_POOL * count :][0])
         chosen = pool
         if len(pool) > count:
             chosen = pool[
-                _representatives([heard[i] for i in pool.tolist()], points[pool], count, seed)
+                _representatives([embedded[i] for i in pool.tolist()], points[pool], count, seed)
             ]
     folders = np.zeros(len(chosen), int)
     if len(chosen) > 1:
         wanted = min(max(len(chosen) // EXCERPTS_IN_FOLDER, 2), MOST_FOLDERS)
         folders = fcluster(linkage(points[chosen], "ward"), wanted, "maxclust") - 1
-    return [heard[index] for index in chosen.tolist()], folders
+    return [embedded[index] for index in chosen.tolist()], folders
 
 
-def _representatives(heard: Sequence[Heard], points: Floats, count: int, seed: int) -> list[int]:
+def _representatives(
+    embedded: Sequence[EmbeddedCandidate], points: Floats, count: int, seed: int
+) -> list[int]:
     """One of each cluster, so that a rare sound gets an excerpt as a common one does."""
     clusters = KMeans(count, n_init=1, random_state=seed).fit(points)
     distances = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)
@@ -59,7 +63,7 @@ def _representatives(heard: Sequence[Heard], points: Floats, count: int, seed: i
     for cluster in np.unique(clusters.labels_):
         members = np.flatnonzero(clusters.labels_ == cluster)
         typical = members[np.argsort(distances[members])][: int(TYPICAL_SHARE * len(members)) + 1]
-        repeats = [sum(used[each] for each in heard[i].candidate.occasions) for i in typical]
+        repeats = [sum(used[each] for each in embedded[i].candidate.occasions) for i in typical]
         chosen.append(int(typical[np.argmin(repeats)]))
-        used.update(heard[chosen[-1]].candidate.occasions)
+        used.update(embedded[chosen[-1]].candidate.occasions)
     return chosen

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from soundscene.audio.recording import Recording
 from soundscene.data.clips import clean_label
-from soundscene.data.tables import Row, fold_name, read_table, read_text
+from soundscene.data.tables.rows import Row, fold_name, read_table, read_text
 from soundscene.errors import DataError
 from soundscene.survey.times import day_orders, has_seconds, read_time
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from soundscene.data.tables import Row
+from soundscene.data.tables.rows import Row
 from soundscene.errors import DataError
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d(\d\d)?\b")

@@ -7,41 +7,41 @@ from functools import cached_property
 import numpy as np
 
 from soundscene.arrays import TINY, Array, Floats, Ints, namespace, softmax
-from soundscene.training.store import Features
-from soundscene.training.system import Classifier, Rehearsal, Scores, predict
+from soundscene.training.encoder import Features
+from soundscene.training.fit import Classifier, HeldOutFit, Scores, predict
 
 LEAST_HELD_OUT_GROUPS = 6
 TEMPERATURE_RANGE = (1 / 20, 50)
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """What the rehearsals' classifiers said of the windows that they were not trained on."""
+class HeldOutScores:
+    """What the held-out fits said of the windows that they were not trained on."""
 
-    rehearsals: Sequence[Rehearsal]
+    held_out_fits: Sequence[HeldOutFit]
 
     @cached_property
     def scores(self) -> list[Scores]:
-        return [predict(each.classifier, each.test) for each in self.rehearsals]
+        return [predict(each.classifier, each.test) for each in self.held_out_fits]
 
     @cached_property
     def clips(self) -> Ints:
-        return np.concatenate([each.test.clips for each in self.rehearsals])
+        return np.concatenate([each.test.clips for each in self.held_out_fits])
 
     @cached_property
     def truth(self) -> Ints:
-        return np.concatenate([each.test.clip_targets for each in self.rehearsals])
+        return np.concatenate([each.test.clip_targets for each in self.held_out_fits])
 
     @property
     def is_enough(self) -> bool:
-        if not self.rehearsals:
+        if not self.held_out_fits:
             return False
-        groups = self.rehearsals[0].test.corpus.groups[self.clips]
+        groups = self.held_out_fits[0].test.truth.groups[self.clips]
         return len(np.unique(groups)) >= LEAST_HELD_OUT_GROUPS
 
     def probabilities(self, temperature: float = 1.0) -> Floats:
         """`[clips, labels]`, in the order of `clips`."""
-        pairs = zip(self.rehearsals, self.scores, strict=True)
+        pairs = zip(self.held_out_fits, self.scores, strict=True)
         return np.concatenate(
             [r.test.by_clip(temper(s.probabilities, temperature)) for r, s in pairs]
         )

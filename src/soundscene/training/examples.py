@@ -1,4 +1,4 @@
-"""A selection of labelled windows from the feature store."""
+"""A selection of labelled windows. It holds plain arrays, and knows nothing of audio."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,10 +8,16 @@ import numpy as np
 
 from soundscene.arrays import Flags, Floats, Ints
 from soundscene.choices import FOLDS
-from soundscene.data.corpus import Corpus
-from soundscene.data.splits import Split, grouped_splits, validation_split, without_neighbours
+from soundscene.data.corpus.splits import (
+    Split,
+    grouped_splits,
+    validation_split,
+    without_neighbours,
+)
+from soundscene.data.corpus.truth import GroundTruth
 from soundscene.files import digest
-from soundscene.training.store import Features, FeatureStore
+from soundscene.training.encoder import VECTOR, Features
+from soundscene.training.store import FeatureStore
 
 BATCH_VALUES = 1 << 19
 
@@ -20,21 +26,28 @@ BATCH_VALUES = 1 << 19
 class Examples:
     """`held_out`, if set, is the one split on which everything must be validated."""
 
-    corpus: Corpus
+    truth: GroundTruth
     store: FeatureStore
     held_out: Split | None = None
+
+    @classmethod
+    def of_vectors(cls, vectors: Floats, targets: Ints, groups: Ints) -> "Examples":
+        """Each row is a clip of one window. `targets` count from 0."""
+        labels, rows = tuple(map(str, range(targets.max() + 1))), np.arange(len(vectors))
+        store = FeatureStore({VECTOR: vectors}, rows, rows, np.zeros_like(rows))
+        return cls(GroundTruth(labels=labels, targets=targets, groups=groups), store)
 
     def __len__(self) -> int:
         return len(self.store.order)
 
     @property
     def label_count(self) -> int:
-        return len(self.corpus.labels)
+        return len(self.truth.labels)
 
     @cached_property
     def targets(self) -> Ints:
         """The label of each window."""
-        return self.corpus.targets[self.store.clip]
+        return self.truth.targets[self.store.clip]
 
     @cached_property
     def clips(self) -> Ints:
@@ -42,18 +55,18 @@ class Examples:
 
     @property
     def clip_targets(self) -> Ints:
-        return self.corpus.targets[self.clips]
+        return self.truth.targets[self.clips]
 
     @property
     def digest(self) -> str:
-        return digest(self.corpus.digest, self.store.clip.tobytes(), self.store.copy.tobytes())
+        return digest(self.truth.digest, self.store.clip.tobytes(), self.store.copy.tobytes())
 
     def where(self, chosen: Flags) -> "Examples":
         store = self.store
         some = FeatureStore(
             store.arrays, store.order[chosen], store.clip[chosen], store.copy[chosen]
         )
-        return Examples(self.corpus, some)
+        return Examples(self.truth, some)
 
     def originals(self) -> "Examples":
         return self.where(self.store.copy == 0)
@@ -71,10 +84,10 @@ class Examples:
         train, test = (self.where(np.isin(self.store.clip, c)) for c in (split.train, split.test))
         return train, test.originals()
 
-    def as_corpus(self, corpus: Corpus) -> "Examples":
-        """The same windows, as those of a corpus that holds their clips and knows of no others."""
+    def renumbered(self, truth: GroundTruth) -> "Examples":
+        """The same windows, under a truth that holds their clips and knows of no others."""
         return Examples(
-            corpus, replace(self.store, clip=np.searchsorted(self.clips, self.store.clip))
+            truth, replace(self.store, clip=np.searchsorted(self.clips, self.store.clip))
         )
 
     def under(self, prefix: str) -> "Examples":
@@ -84,18 +97,18 @@ class Examples:
     def inner_splits(self, seed: int) -> list[Split]:
         if self.held_out:
             return [self.held_out]
-        splits = grouped_splits(self.clip_targets, self.corpus.groups[self.clips], FOLDS, seed)
-        return [self._of_corpus(split) for split in splits]
+        splits = grouped_splits(self.clip_targets, self.truth.groups[self.clips], FOLDS, seed)
+        return [self._of_all_clips(split) for split in splits]
 
     def validation_split(self, share: float, seed: int) -> Split | None:
         if self.held_out and share:
             return self.held_out
-        split = validation_split(self.clip_targets, self.corpus.groups[self.clips], share, seed)
-        return split and self._of_corpus(split)
+        split = validation_split(self.clip_targets, self.truth.groups[self.clips], share, seed)
+        return split and self._of_all_clips(split)
 
-    def _of_corpus(self, split: Split) -> Split:
+    def _of_all_clips(self, split: Split) -> Split:
         sides = self.clips[split.train], self.clips[split.test]
-        return without_neighbours(Split(split.name, *sides), self.corpus)
+        return without_neighbours(Split(split.name, *sides), self.truth)
 
     def values(self, name: str) -> Floats:
         return self.store.arrays[name][self.store.order]

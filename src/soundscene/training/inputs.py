@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from soundscene.audio.windows import Window
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus
 
 WINDOW_SECONDS = (1.0, 10.0)
 # Resamplers and codecs already dull the last twelfth or so below their limit.
@@ -14,7 +14,7 @@ LOWEST_TOP_HERTZ = 3400.0
 
 
 @dataclass(frozen=True)
-class Input:
+class InputSpec:
     """What a front end is built for. Above `top_hertz`, some label's files hold no sound."""
 
     window: Window

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus
 from soundscene.files import cache_folder, digest
+from soundscene.training.encoder import FrontEnd
 from soundscene.training.examples import Examples
-from soundscene.training.inputs import Input
-from soundscene.training.store import Extractor, FrontEnd, compute_features
+from soundscene.training.extraction import Extractor, compute_features
+from soundscene.training.inputs import InputSpec
 from soundscene.training.system import Run, System
 
 ABANDONED_AFTER_SECONDS = 30 * 86_400
@@ -18,19 +19,20 @@ ABANDONED_AFTER_SECONDS = 30 * 86_400
 
 @dataclass(frozen=True)
 class Prepared:
-    form: Input
+    """A corpus as the examples that a system learns from."""
+
+    corpus: Corpus
+    spec: InputSpec
     front_end: FrontEnd
     examples: Examples
 
 
-def prepare(system: System, corpus: Corpus, run: Run, form: Input | None = None) -> Prepared:
-    form = form or system.choose_input(corpus)
-    front_end = system.front_end(form, run)
-    extractor = Extractor(
-        front_end, form.window, system.altered_copies, run.seed, system.has_encoder
-    )
-    store = compute_features(corpus, extractor, run.scheduler)
-    return Prepared(form, front_end, Examples(corpus, store))
+def prepare(system: System, corpus: Corpus, run: Run, spec: InputSpec | None = None) -> Prepared:
+    spec = spec or system.choose_input(corpus)
+    front_end = system.front_end(spec, run)
+    extractor = Extractor(front_end, spec.window, system.altered_copies, run.seed)
+    store = compute_features(corpus, extractor, run.runtime)
+    return Prepared(corpus, spec, front_end, Examples(corpus.truth, store))
 
 
 class FeatureCache:
@@ -38,14 +40,14 @@ class FeatureCache:
 
     def __init__(self, system: System, corpus: Corpus, run: Run) -> None:
         self.system, self.corpus, self.run = system, corpus, run
-        self._by_input: dict[Input, Prepared] = {}
+        self._by_input: dict[InputSpec, Prepared] = {}
 
     def for_training_on(self, training: Corpus) -> Prepared:
         """Every clip of the corpus, as a model of the `training` clips alone would hear it."""
-        form = self.system.choose_input(training)
-        if form not in self._by_input:
-            self._by_input[form] = prepare(self.system, self.corpus, self.run, form)
-        return self._by_input[form]
+        spec = self.system.choose_input(training)
+        if spec not in self._by_input:
+            self._by_input[spec] = prepare(self.system, self.corpus, self.run, spec)
+        return self._by_input[spec]
 
 
 @contextmanager

@@ -1,83 +1,21 @@
 """What a system is: settings, a front end, and a way to fit a classifier to its features."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from soundscene.arrays import Array
 from soundscene.audio.windows import Window
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError, require_extra
+from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.training.encoder import FrontEnd
 from soundscene.training.examples import Examples
-from soundscene.training.inputs import WINDOW_SECONDS, Input, shared_band, usual_seconds
+from soundscene.training.fit import Fit
+from soundscene.training.inputs import WINDOW_SECONDS, InputSpec, shared_band, usual_seconds
 from soundscene.training.settings import parse_settings, setting, settings_of
-from soundscene.training.store import Features, FrontEnd
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A classifier's answer for a batch of windows.
-
-    `embedding` is its summary of each window, from which novelty is judged. `voters` holds the
-    probabilities of each view or member, which are all zero where it abstains.
-    """
-
-    probabilities: Array
-    embedding: Array
-    voters: Mapping[str, Array] = field(default_factory=dict)
-
-
-Classifier = Callable[[Features], Scores]
-
-
-@dataclass(frozen=True)
-class Rehearsal:
-    """A classifier like the final one, and windows of groups that it was not trained on.
-
-    It `is_tuned` if those windows chose its best epoch or its vote's weights.
-    """
-
-    classifier: Classifier
-    train: Examples
-    test: Examples
-    is_tuned: bool = False
-
-
-@dataclass(frozen=True)
-class Size:
-    """Of the learnt part of a model. As in DCASE, computing the features does not count."""
-
-    parameters: int = 0
-    parameter_bytes: int = 0
-    multiply_accumulates: int = 0
-
-    def __add__(self, other: "Size") -> "Size":
-        return Size(
-            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
-
-
-@dataclass
-class Curve:
-    """A network's loss in each epoch, without its penalties."""
-
-    name: str
-    training: list[float] = field(default_factory=list)
-    validation: list[float] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Fit:
-    classifier: Classifier
-    rehearsals: Sequence[Rehearsal]
-    size: Size
-    curves: Sequence[Curve] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,15 +24,12 @@ class Run:
 
     checkpoints: Path | None = None
     seed: int = 0
-    device: str = "auto"
     calibrate: bool = True
-    scheduler: str | None = None
+    runtime: RuntimeOptions = RuntimeOptions()
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
             raise UsageError(f"the seed must be a whole number from 0 up, not {self.seed}.")
-        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
-            raise UsageError(f'there is no device "{self.device}". Give auto, cpu, cuda or mps.')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,32 +49,23 @@ class System(ABC):
     unknown: bool = setting(True, "Answer (unknown) for sounds unlike the training data.")
 
     @abstractmethod
-    def front_end(self, form: Input, run: Run) -> FrontEnd:
+    def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
         """A function from `[batch, channels, samples]` to features, on the array API."""
 
     @abstractmethod
-    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+    def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
         """Learn a classifier of those features, on the array API too."""
 
-    def choose_input(self, corpus: Corpus) -> Input:
+    def choose_input(self, corpus: Corpus) -> InputSpec:
         """What the model will hear. `corpus` holds its training clips, and no others."""
         samples = round((self.window or usual_seconds(corpus)) * self.sample_rate)
-        return Input(Window(self.sample_rate, 1, samples), shared_band(corpus, self.sample_rate))
+        return InputSpec(
+            Window(self.sample_rate, 1, samples), shared_band(corpus, self.sample_rate)
+        )
 
-    @property
-    def has_encoder(self) -> bool:
-        """Whether its front end runs torch, which takes every core, or the GPU, by itself."""
-        return False
-
-    @property
-    def tries_every_fold(self) -> bool:
-        """Whether it is cheap enough to rehearse on every inner fold."""
-        return False
-
-    @property
-    def fixed_rate(self) -> int | None:
-        """The only sample rate that its front end can be built for, if there is just one."""
-        return None
+    def at_rate(self, sample_rate: int) -> Self:
+        """The same system, built for another rate. One that cannot be raises a `UsageError`."""
+        return replace(self, sample_rate=sample_rate)
 
     def check(self, run: Run) -> None:
         """Refuse now whatever would fail after the long work."""
@@ -187,12 +113,3 @@ class System(ABC):
     def described(self) -> dict[str, Any]:
         """The settings as a model file records them."""
         return {name: getattr(self, name) for name in settings_of(self)}
-
-
-def predict(classifier: Classifier, examples: Examples) -> Scores:
-    parts = [classifier(batch) for batch in examples.batches()]
-    return Scores(
-        np.concatenate([part.probabilities for part in parts]),
-        np.concatenate([part.embedding for part in parts]),
-        {name: np.concatenate([part.voters[name] for part in parts]) for name in parts[0].voters},
-    )

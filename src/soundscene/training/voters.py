@@ -8,9 +8,9 @@ import numpy as np
 from soundscene.arrays import Floats, namespace
 from soundscene.choices import Rule, Weighting
 from soundscene.fusion import fuse, vote_weights
+from soundscene.training.encoder import Features
 from soundscene.training.examples import Examples
-from soundscene.training.store import Features
-from soundscene.training.system import Classifier, Scores
+from soundscene.training.fit import Classifier, Scores
 
 
 @dataclass(frozen=True)

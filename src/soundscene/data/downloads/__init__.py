@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from soundscene.data.downloads.catalogue import Archive, Offer, catalogue
+from soundscene.data.downloads.catalogue import Archive, PublicDataset, catalogue
 from soundscene.data.downloads.fetch import fetch, is_intact
 from soundscene.data.downloads.unpack import check_space, unpack
 from soundscene.errors import DataError, UsageError, did_you_mean
@@ -15,27 +15,29 @@ from soundscene.progress import Task, log, task
 UNPACKED_RATIO = 2.0
 
 
-def offer_named(name: str) -> Offer:
-    offers = catalogue()
-    plain = {known.replace("-", ""): offer for known, offer in offers.items()}
-    if (offer := plain.get(name.lower().replace("-", ""))) is None:
+def dataset_named(name: str) -> PublicDataset:
+    datasets = catalogue()
+    plain = {known.replace("-", ""): dataset for known, dataset in datasets.items()}
+    if (dataset := plain.get(name.lower().replace("-", ""))) is None:
         raise UsageError(
-            f'there is no dataset "{name}".{did_you_mean(name, offers)} '
-            f"Choose from {', '.join(offers)}."
+            f'there is no dataset "{name}".{did_you_mean(name, datasets)} '
+            f"Choose from {', '.join(datasets)}."
         )
-    return offer
+    return dataset
 
 
-def download(offer: Offer, folder: Path, *, overwrite: bool = False) -> None:
+def download(dataset: PublicDataset, folder: Path, *, overwrite: bool = False) -> None:
     """Afterwards `folder` is DATA. The same call resumes an interrupted one."""
-    log.info("%s: %.1f GB to download. Licence: %s.", offer.title, offer.bytes / 1e9, offer.licence)
+    log.info(
+        "%s: %.1f GB to download. Licence: %s.", dataset.title, dataset.bytes / 1e9, dataset.licence
+    )
     work = make_folder(folder / ".download")
-    pending = [each for each in offer.archives if not (work / f"{each.file}.done").exists()]
+    pending = [each for each in dataset.archives if not (work / f"{each.file}.done").exists()]
     sizes = [archive.bytes for archive in pending]
     present = sum(path.stat().st_size for path in work.iterdir())
     check_space(folder, UNPACKED_RATIO * sum(sizes) + max(sizes, default=0) - present)
-    with task(f"Downloading {offer.title}", offer.bytes) as progress:
-        progress.skip(offer.bytes - sum(sizes))
+    with task(f"Downloading {dataset.title}", dataset.bytes) as progress:
+        progress.skip(dataset.bytes - sum(sizes))
         for archive in pending:
             _install(archive, work, folder, progress, overwrite)
 

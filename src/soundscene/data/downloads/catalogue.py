@@ -20,7 +20,7 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Offer:
+class PublicDataset:
     title: str
     licence: str
     archives: tuple[Archive, ...]
@@ -30,9 +30,9 @@ class Offer:
         return sum(archive.bytes for archive in self.archives)
 
 
-def catalogue() -> dict[str, Offer]:
+def catalogue() -> dict[str, PublicDataset]:
     listing = files(__package__).joinpath("archives.tsv").read_text(encoding="utf-8")
-    offers = {}
+    datasets = {}
     for (name, record), rows in groupby(
         csv.DictReader(listing.splitlines(), delimiter="\t"),
         lambda row: (row["name"], row["record"]),
@@ -43,9 +43,11 @@ def catalogue() -> dict[str, Offer]:
             for r in rows
         )
         licence = f"non-commercial use only, by Tampere University's terms at {page}"
-        offers[name] = Offer(archives[0].file.partition(".")[0], licence, archives)
+        datasets[name] = PublicDataset(archives[0].file.partition(".")[0], licence, archives)
     # GitHub packs the archive anew for each request, so it has no lasting size or checksum.
     # The commit fixes the content, and unpacking checks each file's CRC.
     url = f"https://github.com/karolpiczak/ESC-50/archive/{ESC50_COMMIT}.zip"
     archive = Archive("ESC-50.zip", url, 650_000_000, None)
-    return offers | {"esc50": Offer("ESC-50", "CC BY-NC 3.0, by Karol J. Piczak", (archive,))}
+    return datasets | {
+        "esc50": PublicDataset("ESC-50", "CC BY-NC 3.0, by Karol J. Piczak", (archive,))
+    }

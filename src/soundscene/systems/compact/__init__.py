@@ -5,23 +5,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from soundscene.arrays import TINY, Array, namespace
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.features.mel_bands import Mel, fft_size_for, logarithm
 from soundscene.files import digest
 from soundscene.model.classifier import load
-from soundscene.systems.compact.lessons import Lessons, check_teacher, check_unheard, with_teacher
+from soundscene.systems.compact.distillation import (
+    SoftTargetItems,
+    check_teacher,
+    check_unheard,
+    with_teacher,
+)
+from soundscene.training.encoder import FrontEnd
 from soundscene.training.examples import Examples
-from soundscene.training.inputs import Input, shared_band
-from soundscene.training.neural import NeuralSystem, Spectrogram
+from soundscene.training.fit import Curve, Fit
+from soundscene.training.inputs import InputSpec, shared_band
+from soundscene.training.neural.spectra import Items
+from soundscene.training.neural.system import NeuralSystem, Spectrogram
 from soundscene.training.settings import default, setting
-from soundscene.training.spectra import Items
-from soundscene.training.store import FrontEnd
-from soundscene.training.system import Curve, Fit, Run
+from soundscene.training.system import Run
 
 if TYPE_CHECKING:
-    from soundscene.training.loop import Job
-    from soundscene.training.network import Network
+    from soundscene.training.neural.loop import TrainingJob
+    from soundscene.training.neural.network import Network
 
 FRAME_SECONDS, HOP_SECONDS = 0.032, 0.016
 # 50 dB under the window's mean power.
@@ -52,8 +58,8 @@ class Compact(NeuralSystem):
         if self.teacher:
             load(self.teacher)
 
-    def spectrogram(self, form: Input) -> Spectrogram:
-        rate = form.window.sample_rate
+    def spectrogram(self, spec: InputSpec) -> Spectrogram:
+        rate = spec.window.sample_rate
         mel = Mel(
             sample_rate=rate,
             fft_size=fft_size_for(FRAME_SECONDS, rate),
@@ -67,17 +73,17 @@ class Compact(NeuralSystem):
         )
 
         def relative_level(power: Array) -> Array:
-            shared = power[..., : mel.bands_under(form.top_hertz)]
+            shared = power[..., : mel.bands_under(spec.top_hertz)]
             mean = namespace(power).mean(shared, axis=(1, 2), keepdims=True)
             return logarithm(shared / (mean + TINY), FLOOR)
 
         return lambda waveform, views: [relative_level(view) for view in mel(waveform, views)]
 
-    def front_end(self, form: Input, run: Run) -> FrontEnd:
-        own = super().front_end(form, run)
-        return with_teacher(own, load(self.teacher, threads=1), form) if self.teacher else own
+    def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
+        own = super().front_end(spec, run)
+        return with_teacher(own, load(self.teacher, threads=1), spec) if self.teacher else own
 
-    def choose_input(self, corpus: Corpus) -> Input:
+    def choose_input(self, corpus: Corpus) -> InputSpec:
         return replace(
             super().choose_input(corpus), top_hertz=shared_band(corpus, self.sample_rate)
         )
@@ -92,28 +98,30 @@ class Compact(NeuralSystem):
         if self.teacher:
             check_unheard(load(self.teacher), corpus)
 
-    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+    def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
         if self.teacher:
-            check_teacher(load(self.teacher), examples.corpus)
-        return super().fit(examples, form, run)
+            check_teacher(load(self.teacher), examples.truth.labels)
+        return super().fit(examples, spec, run)
 
     def train_network(
-        self, items: Items, validation: Items | None, job: "Job"
+        self, items: Items, validation: Items | None, job: "TrainingJob"
     ) -> tuple["Network", Curve]:
         from soundscene.systems.compact.augment import Augment
         from soundscene.systems.compact.network import within_limits
-        from soundscene.training.loop import train
+        from soundscene.training.neural.loop import train
 
-        labels = items.examples.corpus.labels
+        labels = items.examples.truth.labels
         network = within_limits(len(labels), Augment(self.mixup, self.mixstyle, self.masking))
-        lessons = Lessons(items.examples, items.name, items.standardise)
+        soft_items = SoftTargetItems(items.examples, items.name, items.standardise)
         if self.teacher:
             teacher = load(self.teacher)
             columns = tuple(teacher.labels.index(label) for label in labels)
-            lessons = replace(lessons, teacher_columns=columns, teacher_share=self.distillation)
+            soft_items = replace(
+                soft_items, teacher_columns=columns, teacher_share=self.distillation
+            )
             job = replace(job, key=digest(job.key, teacher.content))
         schedule = replace(self.schedule, weight_decay=WEIGHT_DECAY, anneal=True)
-        return network, train(network, lessons, validation, schedule, job)
+        return network, train(network, soft_items, validation, schedule, job)
 
     def described(self) -> dict[str, Any]:
         return super().described() | {"teacher": Path(self.teacher).name}

@@ -4,7 +4,7 @@ from torch.nn.functional import cross_entropy, relu
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from soundscene.systems.compact.augment import Augment
-from soundscene.training.network import Network
+from soundscene.training.neural.network import Network
 
 # DCASE allows 128,000 bytes, which is this many parameters in float16.
 MOST_PARAMETERS = 64_000

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from soundscene.features.mel_bands import baseline_mel, logarithm
-from soundscene.training.inputs import Input
-from soundscene.training.neural import NeuralSystem, Spectrogram
+from soundscene.training.fit import Curve
+from soundscene.training.inputs import InputSpec
+from soundscene.training.neural.spectra import Items
+from soundscene.training.neural.system import NeuralSystem, Spectrogram
 from soundscene.training.settings import default, setting
-from soundscene.training.spectra import Items
-from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
-    from soundscene.training.loop import Job
-    from soundscene.training.network import Network
+    from soundscene.training.neural.loop import TrainingJob
+    from soundscene.training.neural.network import Network
 
 CONTEXT_FRAMES = 5
 MAGNITUDE_FLOOR = 1e-5
@@ -28,17 +28,17 @@ class Dcase2017(NeuralSystem):
     batch_size: int = default(256, NeuralSystem, "batch_size")
     patience: int = setting(10, "Epochs without a better validation loss before training stops.")
 
-    def spectrogram(self, form: Input) -> Spectrogram:
-        mel = replace(baseline_mel(form.window.sample_rate), magnitude=True, equal_area=False)
+    def spectrogram(self, spec: InputSpec) -> Spectrogram:
+        mel = replace(baseline_mel(spec.window.sample_rate), magnitude=True, equal_area=False)
         return lambda waveform, views: [
             logarithm(view, MAGNITUDE_FLOOR) for view in mel(waveform, views)
         ]
 
     def train_network(
-        self, items: Items, validation: Items | None, job: "Job"
+        self, items: Items, validation: Items | None, job: "TrainingJob"
     ) -> tuple["Network", Curve]:
         from soundscene.systems.dcase2017.network import FramePerceptron
-        from soundscene.training.loop import train
+        from soundscene.training.neural.loop import train
 
         network = FramePerceptron(items.shape[1], CONTEXT_FRAMES, items.examples.label_count)
         stacks = replace(items, context=CONTEXT_FRAMES)

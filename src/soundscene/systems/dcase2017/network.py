@@ -1,7 +1,7 @@
 from torch import Tensor, nn
 
 from soundscene.fusion import TIE_BREAKING_SHARE
-from soundscene.training.network import Network, keras_dense, stack_frames
+from soundscene.training.neural.network import Network, keras_dense, stack_frames
 
 # The majority vote as a very steep softmax. A hard one would jump by a whole frame's vote when
 # another runtime rounds a near tie the other way.

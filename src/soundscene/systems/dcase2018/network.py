@@ -1,7 +1,7 @@
 from torch import Tensor, nn
 from torch.nn.functional import max_pool2d, relu
 
-from soundscene.training.network import Network, keras_dense, keras_initialised
+from soundscene.training.neural.network import Network, keras_dense, keras_initialised
 
 
 class BandNorm(nn.BatchNorm1d):

@@ -1,22 +1,28 @@
 """Several systems in one model file."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
+from soundscene.arrays import Array
 from soundscene.choices import Rule
-from soundscene.data.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.progress import track
-from soundscene.training.calibration import HeldOut, tempered
+from soundscene.training.calibration import HeldOutScores, tempered
+from soundscene.training.encoder import Features, FrontEnd
 from soundscene.training.examples import Examples, under
-from soundscene.training.inputs import Input
+from soundscene.training.fit import Classifier, Fit, HeldOutFit, Scores
+from soundscene.training.inputs import InputSpec
+from soundscene.training.linear.system import LinearSystem
 from soundscene.training.settings import default, setting, settings_of
-from soundscene.training.store import Features, FrontEnd
-from soundscene.training.system import Classifier, Fit, Rehearsal, Run, Scores, Size, System
+from soundscene.training.size import Size
+from soundscene.training.system import Run, System
 from soundscene.training.voters import Vote, weigh
 
 VALIDATION_SHARE = 0.15
@@ -34,19 +40,24 @@ class Ensemble(System):
     )
     fusion: Rule = setting("geometric", "The rule that fuses the members.")
     altered_copies: int = default(1, System, "altered_copies")
-    systems: tuple[System, ...] = ()
+    member_settings: tuple[tuple[str, object], ...] = ()
 
-    def _members(self, values: Mapping[str, object]) -> list[System]:
+    @cached_property
+    def systems(self) -> tuple[System, ...]:
+        """The members, all at the ensemble's rate and window."""
+        members = (member.at_rate(self.sample_rate) for member in self._as_configured())
+        return tuple(replace(member, window=self.window) for member in members)
+
+    def _as_configured(self) -> list[System]:
         from soundscene.systems import system_named
 
-        names = super().configured(values).members
-        if self.name in names or len(names) < 2:
+        if self.name in self.members or len(self.members) < 2:
             raise UsageError("an ensemble needs two or more other systems as its members.")
-        return [system_named(name) for name in names]
+        return [system_named(name).configured(dict(self.member_settings)) for name in self.members]
 
     def setting_names(self, values: Mapping[str, object]) -> set[str]:
-        theirs = (member.setting_names(values) for member in self._members(values))
-        return super().setting_names(values).union(*theirs)
+        members = super().configured(values)._as_configured()
+        return super().setting_names(values).union(*(m.setting_names(values) for m in members))
 
     def configured(self, values: Mapping[str, object]) -> Self:
         """A bare key that the ensemble has is its own, but for the copies. Others go to members."""
@@ -54,20 +65,16 @@ class Ensemble(System):
         passed_on = {key: value for key, value in values.items() if key not in settings_of(self)}
         if self.is_set("altered_copies", values):
             passed_on["altered_copies"] = own.altered_copies
-        members = [member.configured(passed_on) for member in self._members(values)]
+        own = replace(own, member_settings=tuple(passed_on.items()))
+        members = own._as_configured()
+        own = replace(own, altered_copies=max(member.altered_copies for member in members))
         if not self.is_set("sample_rate", values):
-            fixed = [member.fixed_rate for member in members if member.fixed_rate]
-            own = replace(own, sample_rate=max(fixed or [each.sample_rate for each in members]))
-        for member in members:
-            for shared in ("sample_rate", "window"):
-                is_set = f"{member.name}.{shared}" in values
-                if is_set and getattr(member, shared) != getattr(own, shared):
-                    raise UsageError(
-                        f"members share one {shared}. Set it for the ensemble instead."
-                    )
-        shaped = [replace(each, sample_rate=own.sample_rate, window=own.window) for each in members]
-        copies = max(member.altered_copies for member in members)
-        return replace(own, systems=tuple(shaped), altered_copies=copies)
+            own = replace(own, sample_rate=_highest_shared_rate(members))
+        for member, shared in product(members, ("sample_rate", "window")):
+            is_set = f"{member.name}.{shared}" in values
+            if is_set and getattr(member, shared) != getattr(own, shared):
+                raise UsageError(f"members share one {shared}. Set it for the ensemble instead.")
+        return own
 
     def why_idle(self, key: str) -> str | None:
         if key.removeprefix(f"{self.name}.") in settings_of(self):
@@ -88,14 +95,10 @@ class Ensemble(System):
         for member in self.systems:
             member.check_test_clips(corpus)
 
-    def choose_input(self, corpus: Corpus) -> Input:
+    def choose_input(self, corpus: Corpus) -> InputSpec:
         wanted = [member.choose_input(corpus) for member in self.systems]
         window = max((each.window for each in wanted), key=lambda window: window.channels)
-        return Input(window, min(each.top_hertz for each in wanted))
-
-    @property
-    def has_encoder(self) -> bool:
-        return any(member.has_encoder for member in self.systems)
+        return InputSpec(window, min(each.top_hertz for each in wanted))
 
     def described(self) -> dict[str, Any]:
         return super().described() | {
@@ -105,25 +108,30 @@ class Ensemble(System):
             if key not in ("sample_rate", "window", "unknown")
         }
 
-    def front_end(self, form: Input, run: Run) -> FrontEnd:
-        front_ends = {member.name: member.front_end(form, run) for member in self.systems}
-        return lambda waveform: {
-            f"{name}/{key}": values
-            for name, front_end in front_ends.items()
-            for key, values in front_end(waveform).items()
-        }
+    def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
+        front_ends = {member.name: member.front_end(spec, run) for member in self.systems}
 
-    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
+        def features(waveform: Array) -> Features:
+            return {
+                f"{name}/{key}": values
+                for name, front_end in front_ends.items()
+                for key, values in front_end(waveform).items()
+            }
+
+        return FrontEnd(features, any(each.runs_torch for each in front_ends.values()))
+
+    def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
         # All members must be tried on the same held-out clips, or they could not be fused there.
         splits = examples.inner_splits(run.seed)
-        if any(not member.tries_every_fold for member in self.systems):
+        # A network is too slow to train for every fold.
+        if not all(isinstance(member, LinearSystem) for member in self.systems):
             split = examples.validation_split(VALIDATION_SHARE, run.seed)
             examples, splits = replace(examples, held_out=split), [split] if split else []
         fits = {
-            member.name: member.fit(self._own(member, examples), form, replace(run, calibrate=True))
+            member.name: member.fit(self._own(member, examples), spec, replace(run, calibrate=True))
             for member in track(self.systems, f"Training {self.name}", len(self.systems))
         }
-        held_out = {name: HeldOut(fit.rehearsals) for name, fit in fits.items()}
+        held_out = {name: HeldOutScores(fit.held_out_fits) for name, fit in fits.items()}
         temperatures = {name: each.temperature() for name, each in held_out.items()}
         weights = np.stack([_weights(each, examples.label_count) for each in held_out.values()])
 
@@ -134,14 +142,14 @@ class Ensemble(System):
             }
             return Vote(voters, self.fusion, self.systems[0].name, weights)
 
-        rehearsals = []
+        held_out_fits = []
         for index, (train, test) in enumerate(map(examples.sides, splits)):
-            own = [fit.rehearsals[index] for fit in fits.values()]
+            own = [fit.held_out_fits[index] for fit in fits.values()]
             classifier = fused([each.classifier for each in own])
-            rehearsals.append(Rehearsal(classifier, train, test, any(r.is_tuned for r in own)))
+            held_out_fits.append(HeldOutFit(classifier, train, test, any(r.is_tuned for r in own)))
         return Fit(
             fused([fit.classifier for fit in fits.values()]),
-            rehearsals,
+            held_out_fits,
             sum((fit.size for fit in fits.values()), Size()),
             [curve for fit in fits.values() for curve in fit.curves],
         )
@@ -152,10 +160,19 @@ class Ensemble(System):
         return replace(own.under(f"{member.name}/"), held_out=examples.held_out)
 
 
+def _highest_shared_rate(members: Sequence[System]) -> int:
+    """Of the rates that the members ask for, the highest that all can be built for."""
+    rates = sorted({member.sample_rate for member in members}, reverse=True)
+    for rate in rates:
+        with suppress(UsageError):
+            return min(member.at_rate(rate).sample_rate for member in members)
+    return rates[0]
+
+
 def _as_member(name: str, classifier: Classifier, features: Features) -> Scores:
     return classifier(under(features, f"{name}/"))
 
 
-def _weights(held_out: HeldOut, labels: int) -> Any:
-    pairs = zip(held_out.rehearsals, held_out.scores, strict=True)
+def _weights(held_out: HeldOutScores, labels: int) -> Any:
+    pairs = zip(held_out.held_out_fits, held_out.scores, strict=True)
     return weigh([(each.test, scores.probabilities) for each, scores in pairs], labels, "f1")

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 from soundscene.arrays import Array
 from soundscene.choices import Rule
 from soundscene.features.mel_bands import Mel, compress, enhance, fft_size_for
-from soundscene.training.inputs import Input
-from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
+from soundscene.training.fit import Curve
+from soundscene.training.inputs import InputSpec
+from soundscene.training.neural.spectra import Items
+from soundscene.training.neural.system import NeuralSystem, Spectrogram, Voter
 from soundscene.training.settings import default, setting
-from soundscene.training.spectra import Items
-from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
-    from soundscene.training.loop import Job
-    from soundscene.training.network import Network
+    from soundscene.training.neural.loop import TrainingJob
+    from soundscene.training.neural.network import Network
 
 FRAME_SECONDS = 2048 / 48_000
 # Running statistics lag behind the weights, and the last batch norm, whose input hardly varies,
@@ -45,8 +45,8 @@ class Hao2018(NeuralSystem):
         size = fft_size_for(FRAME_SECONDS, sample_rate)
         return Mel(sample_rate=sample_rate, fft_size=size, hop=size // 2)
 
-    def spectrogram(self, form: Input) -> Spectrogram:
-        mel = self.mel(form.window.sample_rate)
+    def spectrogram(self, spec: InputSpec) -> Spectrogram:
+        mel = self.mel(spec.window.sample_rate)
 
         def image(power: Array) -> Array:
             return enhance(compress(power)) if self.enhancement else compress(power)
@@ -54,10 +54,10 @@ class Hao2018(NeuralSystem):
         return lambda waveform, views: [image(power) for power in mel(waveform, views)]
 
     def train_network(
-        self, items: Items, validation: Items | None, job: "Job"
+        self, items: Items, validation: Items | None, job: "TrainingJob"
     ) -> tuple["Network", Curve]:
         from soundscene.systems.hao2018.network import BiLstmCnn
-        from soundscene.training.loop import train
+        from soundscene.training.neural.loop import train
 
         network = BiLstmCnn(
             items.examples.label_count, width=self.width, steps=self.steps, l1=self.l1, l2=self.l2

@@ -2,7 +2,7 @@ import torch
 from torch import Tensor, nn
 
 from soundscene.systems.hao2018.winograd import WinogradConv
-from soundscene.training.network import Network, keras_dense
+from soundscene.training.neural.network import Network, keras_dense
 
 BATCH_NORM_EPSILON = 1e-3
 

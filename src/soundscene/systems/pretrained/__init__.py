@@ -1,21 +1,18 @@
 """A frozen, pretrained encoder under the linear model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 from soundscene.errors import UsageError
 from soundscene.features.encoder_inputs import SAMPLE_RATE, at_usual_level
 from soundscene.features.views import mono
-from soundscene.training.examples import Examples
-from soundscene.training.inputs import Input
-from soundscene.training.linear import VECTOR, LinearSystem
+from soundscene.files import digest
+from soundscene.training.encoder import Encoder
+from soundscene.training.inputs import InputSpec
+from soundscene.training.linear.system import LinearSystem
 from soundscene.training.settings import setting
-from soundscene.training.store import FrontEnd
-from soundscene.training.system import Fit, Run
-
-if TYPE_CHECKING:
-    from soundscene.systems.pretrained.encoders import Encoder
+from soundscene.training.system import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,39 +26,34 @@ class Pretrained(LinearSystem):
         "openai/whisper-base", "A Hugging Face id, or a folder, with safetensors weights."
     )
 
-    @property
-    def has_encoder(self) -> bool:
-        return True
-
-    @property
-    def fixed_rate(self) -> int | None:
-        return SAMPLE_RATE
+    def at_rate(self, sample_rate: int) -> Self:
+        if sample_rate != SAMPLE_RATE:
+            raise UsageError(
+                f"pretrained encoders take {SAMPLE_RATE} Hz, so they cannot be built for "
+                f"{sample_rate} Hz. Leave sample_rate as it is."
+            )
+        return super().at_rate(sample_rate)
 
     def check(self, run: Run) -> None:
         super().check(run)
         from soundscene.systems.pretrained.encoders import load
-        from soundscene.training.devices import choose_device
+        from soundscene.training.neural.devices import choose_device
 
-        choose_device(run.device)
-        if self.sample_rate != SAMPLE_RATE:
-            raise UsageError(
-                f"pretrained encoders take {SAMPLE_RATE} Hz, so they cannot be built for "
-                f"{self.sample_rate} Hz. Leave sample_rate as it is."
-            )
+        choose_device(run.runtime.device)
+        self.at_rate(self.sample_rate)
         load(self.encoder)
 
-    def _encoder(self, form: Input, run: Run) -> "Encoder":
+    def build_encoder(self, spec: InputSpec, run: Run) -> Encoder:
         from soundscene.systems.pretrained.encoders import build
 
-        return build(self.encoder, form, run.device)
-
-    def front_end(self, form: Input, run: Run) -> FrontEnd:
-        encoder = self._encoder(form, run)
-        return lambda waveform: {VECTOR: encoder(at_usual_level(mono(waveform)))}
-
-    def fit(self, examples: Examples, form: Input, run: Run) -> Fit:
-        fit = super().fit(examples, form, run)
-        return replace(fit, size=fit.size + self._encoder(form, run).size)
+        transformer = build(self.encoder, spec, run.runtime.device)
+        return Encoder(
+            encode=lambda waveform: transformer(at_usual_level(mono(waveform))),
+            window=spec.window,
+            digest=digest(self.encoder, spec),
+            size=transformer.size,
+            runs_torch=True,
+        )
 
     def described(self) -> dict[str, Any]:
         folder = Path(self.encoder)

@@ -16,9 +16,9 @@ from soundscene.arrays import Array
 from soundscene.errors import SoundsceneError, UsageError
 from soundscene.features.encoder_inputs import HOP, SAMPLE_RATE, KaldiInput, WhisperInput
 from soundscene.parallel.state import SETTINGS_LOCK
-from soundscene.training.inputs import Input
-from soundscene.training.network import Frozen
-from soundscene.training.system import Size
+from soundscene.training.inputs import InputSpec
+from soundscene.training.neural.network import Frozen
+from soundscene.training.size import Size
 
 WHISPER, AST = "whisper", "audio-spectrogram-transformer"
 MOST_PARAMETERS = 400_000_000
@@ -39,7 +39,7 @@ class _Pooled(nn.Module):
 
 
 @dataclass
-class Encoder:
+class Transformer:
     spectrogram: WhisperInput | KaldiInput
     network: Frozen
 
@@ -52,11 +52,11 @@ class Encoder:
 
 
 @lru_cache(maxsize=1)
-def build(name: str, form: Input, device: str) -> Encoder:
+def build(name: str, spec: InputSpec, device: str) -> Transformer:
     """Only the positions that the window fills are kept, so no time goes into padding."""
     model = copy.deepcopy(load(name))
-    config, spectrogram = model.config, _spectrogram(name, model.config, form.top_hertz)
-    frames = spectrogram.frame_count(form.window.samples)
+    config, spectrogram = model.config, _spectrogram(name, model.config, spec.top_hertz)
+    frames = spectrogram.frame_count(spec.window.samples)
     most = 2 * config.max_source_positions if config.model_type == WHISPER else config.max_length
     if frames > most:
         raise UsageError(
@@ -72,7 +72,7 @@ def build(name: str, form: Input, device: str) -> Encoder:
         kept = (frames - config.patch_size) // config.time_stride + 1
         patches = patches.unflatten(1, (rows, columns))[:, :, :kept].flatten(1, 2)
         model.embeddings.position_embeddings = nn.Parameter(torch.cat([special, patches], dim=1))
-    return Encoder(spectrogram, Frozen(_Pooled(model), (frames, config.num_mel_bins), device))
+    return Transformer(spectrogram, Frozen(_Pooled(model), (frames, config.num_mel_bins), device))
 
 
 def _spectrogram(name: str, config: Any, top_hertz: float) -> WhisperInput | KaldiInput:

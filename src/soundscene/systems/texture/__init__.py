@@ -6,10 +6,11 @@ from soundscene.arrays import Array, frames
 from soundscene.features.mel_bands import Mel, fft_size_for
 from soundscene.features.texture import FRAME_SECONDS, HOP_SECONDS, TextureStatistics
 from soundscene.features.views import mono
-from soundscene.training.inputs import Input
-from soundscene.training.linear import VECTOR, LinearSystem
+from soundscene.files import digest
+from soundscene.training.encoder import Encoder
+from soundscene.training.inputs import InputSpec
+from soundscene.training.linear.system import LinearSystem
 from soundscene.training.settings import setting
-from soundscene.training.store import Features, FrontEnd
 from soundscene.training.system import Run
 
 
@@ -29,8 +30,8 @@ class Texture(LinearSystem):
             return {"highest_hertz": f"it needs a sample_rate above {2 * self.highest_hertz:g}"}
         return {}
 
-    def front_end(self, form: Input, run: Run) -> FrontEnd:
-        rate = form.window.sample_rate
+    def build_encoder(self, spec: InputSpec, run: Run) -> Encoder:
+        rate = spec.window.sample_rate
         mel = Mel(
             sample_rate=rate,
             fft_size=fft_size_for(FRAME_SECONDS, rate),
@@ -42,13 +43,14 @@ class Texture(LinearSystem):
             scale="htk",
             removes_offset=True,
         )
-        count = (form.window.samples - mel.fft_size) // mel.hop + 1
-        bands = mel.bands_under(form.top_hertz)
+        count = (spec.window.samples - mel.fft_size) // mel.hop + 1
+        bands = mel.bands_under(spec.top_hertz)
         statistics = TextureStatistics(count, bands)
 
-        def features(waveform: Array) -> Features:
+        def encode(waveform: Array) -> Array:
             cut = frames(mono(waveform), length=mel.fft_size, hop=mel.hop, count=count, lead=0)
             (power,) = mel.of_frames(cut)
-            return {VECTOR: statistics(power[..., :bands])}
+            return statistics(power[..., :bands])
 
-        return features
+        identity = digest(self.name, mel, bands, spec.window)
+        return Encoder(encode=encode, window=spec.window, digest=identity)

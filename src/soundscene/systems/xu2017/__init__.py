@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Literal
 
 from soundscene.features.constant_q import ConstantQ
 from soundscene.features.mel_bands import logarithm
-from soundscene.training.inputs import Input
-from soundscene.training.neural import NeuralSystem, Spectrogram, Voter
+from soundscene.training.fit import Curve
+from soundscene.training.inputs import InputSpec
+from soundscene.training.neural.spectra import Items
+from soundscene.training.neural.system import NeuralSystem, Spectrogram, Voter
 from soundscene.training.settings import default, setting
-from soundscene.training.spectra import Items
-from soundscene.training.system import Curve
 
 if TYPE_CHECKING:
-    from soundscene.training.loop import Job
-    from soundscene.training.network import Network
+    from soundscene.training.neural.loop import TrainingJob
+    from soundscene.training.neural.network import Network
 
 HOP_SECONDS = 4096 / 44_100
 # Near the rounding noise of 16-bit audio in one bin.
@@ -52,8 +52,8 @@ class Xu2017(NeuralSystem):
         unweighted = ("alpha", "alpha_on") if self.training == "separate" else ()
         return super().idle_settings() | dict.fromkeys(unweighted, "it needs training=joint")
 
-    def spectrogram(self, form: Input) -> Spectrogram:
-        rate = form.window.sample_rate
+    def spectrogram(self, spec: InputSpec) -> Spectrogram:
+        rate = spec.window.sample_rate
         # A hop that is a multiple of 64 lets the low bins run at a 64th of the rate.
         cqt = ConstantQ(sample_rate=rate, hop=64 * round(HOP_SECONDS * rate / 64))
         if self.compression == "linear":
@@ -63,10 +63,10 @@ class Xu2017(NeuralSystem):
         ]
 
     def train_network(
-        self, items: Items, validation: Items | None, job: "Job"
+        self, items: Items, validation: Items | None, job: "TrainingJob"
     ) -> tuple["Network", Curve]:
         from soundscene.systems.xu2017.network import SupervisedAutoencoder
-        from soundscene.training.loop import train
+        from soundscene.training.neural.loop import train
 
         stacks = replace(items, context=self.context_frames)
         network = SupervisedAutoencoder(

@@ -2,8 +2,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
-from soundscene.training.loop import Loss
-from soundscene.training.network import Network, keras_dense, stack_frames
+from soundscene.training.neural.loop import Loss
+from soundscene.training.neural.network import Network, keras_dense, stack_frames
 
 
 class SupervisedAutoencoder(Network):

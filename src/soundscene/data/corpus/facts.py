@@ -1,0 +1,133 @@
+"""What one reading of a clip tells: its format, its faults, and what identifies its audio."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from soundscene.arrays import Floats, Ints
+from soundscene.audio.decode import Decoder
+from soundscene.audio.mixing import mixed_blocks
+from soundscene.audio.recording import Recording
+from soundscene.audio.samples import mix
+from soundscene.audio.windows import SILENT_RANGE
+from soundscene.data.clips import Clip
+from soundscene.data.corpus.duplicates import FINGERPRINT_SECONDS, fingerprint
+from soundscene.errors import AudioError
+from soundscene.parallel.jobs import FileJob
+
+CLIPPING_LEVEL = 0.999
+SPECTRUM_SIZE = 1024
+# A resampler or codec ends the spectrum in a cliff. Nothing in nature falls so fast.
+CLIFF_DECIBELS, CLIFF_WIDTH = 25.0, 0.12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    sample_rate: int
+    channels: int
+    codec: str
+    seconds: float
+    bandwidth_hertz: float
+    is_stereo: bool
+    is_silent: bool
+    clipped_share: float
+    damage: tuple[str, ...]
+    recording: Recording
+    digest: str
+    fingerprint: Ints
+
+
+class InspectJob(FileJob[Clip, Facts]):
+    def __call__(self, file: Clip) -> Facts:
+        if file.samples is None and not file.path.exists():
+            raise AudioError(f'"{file.name}" does not exist. {_suggestion(file)}')
+        return _read(file)
+
+
+def _read(clip: Clip) -> Facts:
+    hashed, spectrum = hashlib.sha256(), np.zeros(SPECTRUM_SIZE // 2 + 1)
+    head: list[Floats] = []
+    samples = clipped = channels = 0
+    is_stereo, is_silent = False, True
+
+    def counting_clipped(blocks: Iterator[Floats]) -> Iterator[Floats]:
+        nonlocal clipped, channels
+        for block in blocks:
+            channels = len(block)
+            clipped += int(np.count_nonzero(np.abs(block) >= CLIPPING_LEVEL))
+            yield block
+
+    with clip.open() as source:
+        rate = source.sample_rate
+        for pair in mixed_blocks(counting_clipped(source.blocks()), rate, source.positions, 2):
+            mono = mix(pair, 1)
+            hashed.update(np.ascontiguousarray(mono).data)
+            is_stereo = is_stereo or not np.array_equal(pair[0], pair[-1])
+            is_silent = is_silent and bool(np.ptp(pair, axis=1).max() <= SILENT_RANGE)
+            spectrum += sum(_power_spectra(mono[0]))
+            if samples < FINGERPRINT_SECONDS * rate:
+                head.append(mono[0])
+            samples += pair.shape[1]
+        damage: tuple[str, ...] = ()
+        codec, recording = "array", Recording.named(clip.path)
+        if isinstance(source, Decoder):
+            codec, damage = source.codec, tuple(source.damage)
+            recording = Recording.of(clip.path, source)
+    return Facts(
+        sample_rate=rate,
+        channels=channels,
+        codec=codec,
+        seconds=samples / rate,
+        bandwidth_hertz=_bandwidth(spectrum) * rate,
+        is_stereo=is_stereo,
+        is_silent=is_silent,
+        clipped_share=clipped / samples / channels,
+        damage=damage,
+        recording=recording,
+        digest=hashed.hexdigest()[:12],
+        fingerprint=fingerprint(np.concatenate(head), rate),
+    )
+
+
+_TAPER = np.kaiser(SPECTRUM_SIZE, 14)
+
+
+def _power_spectra(signal: Floats) -> Iterator[Floats]:
+    for start in range(0, len(signal) - SPECTRUM_SIZE + 1, 16 * SPECTRUM_SIZE):
+        yield np.abs(np.fft.rfft(signal[start : start + SPECTRUM_SIZE] * _TAPER)) ** 2
+
+
+def _bandwidth(power: Floats) -> float:
+    """The share of the sample rate at which the spectrum ends, whatever the header says."""
+    above = 10 * np.log10(np.maximum.accumulate(power[::-1])[::-1] + 1e-30)
+    # The running median keeps the flank of a loud tone from passing for a cliff.
+    padded = np.pad(power, (30, 0), mode="edge")
+    below = np.median(np.lib.stride_tricks.sliding_window_view(padded, 31), axis=-1)
+    bins = np.arange(32, len(power))
+    ahead = np.minimum(np.ceil(bins * (1 + CLIFF_WIDTH)).astype(int), len(power) - 1)
+    falls = (10 * np.log10(below[bins] + 1e-30) - above[ahead] > CLIFF_DECIBELS) & (ahead > bins)
+    return float(ahead[falls.argmax()] / SPECTRUM_SIZE) if falls.any() else 0.5
+
+
+def _suggestion(clip: Clip) -> str:
+    folder = clip.path.parent
+    if not folder.is_dir():
+        return f'There is no folder "{folder}". Paths are relative to the table that lists them.'
+    close = _files_by_stem(folder, folder.stat().st_mtime_ns).get(_plain(clip.path.stem))
+    if close is None:
+        return "Correct the name, or delete the row."
+    return f'Did you mean "{Path(clip.name).with_name(close).as_posix()}"?'
+
+
+@lru_cache(maxsize=64)
+def _files_by_stem(folder: Path, _version: int) -> dict[str, str]:
+    return {_plain(path.stem): path.name for path in folder.iterdir()}
+
+
+def _plain(stem: str) -> str:
+    return unicodedata.normalize("NFC", stem).casefold().strip()

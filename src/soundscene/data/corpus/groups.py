@@ -1,0 +1,183 @@
+"""Which clips belong to one take, and so must stay on one side of every split."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from soundscene.arrays import Ints
+from soundscene.audio.recording import Recording
+from soundscene.data.clips import Clip, clean_label
+from soundscene.data.corpus.blocks import TimeSpan, blocks, by_recorder, neighbours
+from soundscene.data.corpus.duplicates import similar_pairs
+from soundscene.data.corpus.facts import Facts
+from soundscene.data.readers.public import DCASE_NAME, TUT_NAME
+from soundscene.data.readers.split_names import split_called
+from soundscene.errors import UsageError, counted, did_you_mean
+
+Pair = tuple[int, int]
+
+_TAKE_IN_NAME = (
+    DCASE_NAME,
+    TUT_NAME,
+    re.compile(r"\d-(?P<place>\d+)-[A-Z](-\d+)?"),  # ESC-50
+    re.compile(r"(?!(19|20)\d\d-\d\d-\d\d-)(?P<place>\d+)-\d+-\d+-\d+"),  # UrbanSound8K
+    re.compile(r"(?P<place>\d+)__.+__.+"),  # a download from Freesound
+    re.compile(r"(?P<place>.+?)[-_ .]+(seg|segment|part|piece|chunk|slice|split)[-_ ]?\d+", re.I),
+)
+
+
+def same_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> Ints:
+    """A number for each clip, which its copies share."""
+    exact = _sharing(None if each.is_silent else each.digest for each in facts)
+    seconds = np.array([each.seconds for each in facts])
+    similar = similar_pairs([each.fingerprint for each in facts], seconds)
+    return _connect(len(clips), [*exact, *similar, *_overlaps(clips)])
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A group number for each clip, and a sentence on how the groups were found.
+
+    Each row of `neighbours` is a clip, and a clip of another group that was recorded next to it.
+    """
+
+    groups: Ints
+    description: str
+    neighbours: Ints
+
+
+def find_groups(
+    clips: Sequence[Clip], facts: Sequence[Facts], copies: Ints, group_by: str = "auto"
+) -> Grouping:
+    """`facts` is empty if the audio was not read."""
+    signs: dict[str, Iterable[Pair]]
+    recorders = _recorder_times(clips, facts) if group_by == "auto" else []
+    if group_by == "auto":
+        signs = {
+            "the group column": _sharing(clip.group for clip in clips),
+            "parts of one file": _sharing(None if c.group else c.path for c in clips),
+            "the excerpts' sources": _same_source(facts),
+            "file names": _sharing(None if c.group else _take_in_name(c) for c in clips),
+            "subfolders": _sharing(None if c.group else _subfolder(c) for c in clips),
+            "recorder times": (
+                (block[0].clip, each.clip)
+                for spans in recorders
+                for block in blocks(spans)
+                for each in block[1:]
+            ),
+        }
+    else:
+        signs = {f"--group-by {group_by}": _sharing(_chosen_keys(clips, group_by))}
+    if group_by != "none":
+        signs["copies of the same audio"] = _sharing(copies.tolist())
+    pairs = {sign: list(found) for sign, found in signs.items()}
+    groups = _connect(len(clips), [pair for found in pairs.values() for pair in found])
+    if used := [sign for sign, found in pairs.items() if found]:
+        description = f"{counted(int(groups.max()) + 1, 'group')}, from {' and '.join(used)}"
+    else:
+        reason = "--group-by none" if group_by == "none" else "no sign that any two are one take"
+        description = f"each clip is its own group ({reason})"
+    numbers = groups.tolist()
+    parted = [(a, b) for own in recorders for a, b in neighbours(own) if numbers[a] != numbers[b]]
+    return Grouping(groups, description, np.array(parted, int).reshape(-1, 2))
+
+
+def _same_source(facts: Sequence[Facts]) -> Iterator[Pair]:
+    """Excerpts of one recording, and that recording itself if it is among the clips."""
+    recordings = [each.recording for each in facts]
+    names = {each.origin.identity.rpartition(" ")[0] for each in recordings if each.origin}
+
+    def source(recording: Recording) -> str | None:
+        if recording.origin:
+            return recording.origin.identity
+        # An identity starts with the file's name, and takes decoding to find.
+        return recording.identity if recording.path.name in names else None
+
+    return _sharing(map(source, recordings))
+
+
+def check_group_by(clips: Sequence[Clip], group_by: str) -> None:
+    """Refuse a wrong column now, and not after all the audio is read."""
+    if group_by != "auto":
+        _chosen_keys(clips, group_by)
+
+
+def _chosen_keys(clips: Sequence[Clip], group_by: str) -> list[Hashable]:
+    if group_by in ("none", "file", "folder"):
+        return [{"file": c.path, "folder": c.path.parent}.get(group_by) for c in clips]
+    rows = [
+        {name.casefold(): value for name, value in {**clip.columns, "group": clip.group}.items()}
+        for clip in clips
+    ]
+    if any(keys := [row.get(group_by.casefold()) or None for row in rows]):
+        return list(keys)
+    known = ["auto", "none", "file", "folder", *clips[0].columns]
+    raise UsageError(
+        f'cannot group by "{group_by}": the data has no such column.'
+        f"{did_you_mean(group_by, known)} Choose from {', '.join(known)}."
+    )
+
+
+def _sharing(keys: Iterable[Hashable]) -> Iterator[Pair]:
+    first: dict[Hashable, int] = {}
+    for index, key in enumerate(keys):
+        if key is not None and first.setdefault(key, index) != index:
+            yield first[key], index
+
+
+def _connect(count: int, pairs: Sequence[Pair]) -> Ints:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.array(pairs, dtype=int).reshape(-1, 2).T
+    links = coo_array((np.ones(len(pairs)), tuple(ends)), shape=(count, count))
+    numbers: Ints = connected_components(links, directed=False)[1]
+    return numbers
+
+
+def _overlaps(clips: Sequence[Clip]) -> Iterator[Pair]:
+    order = sorted(
+        range(len(clips)), key=lambda index: (str(clips[index].path), clips[index].start)
+    )
+    furthest = order[0]
+    for index in order[1:]:
+        clip, end = clips[index], clips[furthest].end or np.inf
+        is_same_file = clip.path == clips[furthest].path
+        if is_same_file and clip.start < end - 1e-3:
+            yield furthest, index
+        if not is_same_file or (clip.end or np.inf) > end:
+            furthest = index
+
+
+def _take_in_name(clip: Clip) -> str | None:
+    for pattern in _TAKE_IN_NAME:
+        if match := pattern.fullmatch(clip.path.stem):
+            return match["place"]
+    return None
+
+
+def _subfolder(clip: Clip) -> Hashable:
+    folders = [clean_label(part) for part in PurePosixPath(clip.name).parts[:-1]]
+    # In train/train/1.wav, the first is the split and the second the label.
+    own = [depth for depth, name in enumerate(folders) if name == clip.label]
+    if len(own) > 1 and split_called(clip.label):
+        own.pop(0)
+    below = [name for name in folders[own[0] + 1 :] if not split_called(name)] if own else []
+    return (*folders[: own[0] + 1], below[0]) if below else None
+
+
+def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[TimeSpan]]:
+    """For each recorder, when its clips were made. Those that the user has grouped are left out."""
+    found = []
+    for index, clip in enumerate(clips):
+        recording = facts[index].recording if facts else Recording.named(clip.path)
+        if clip.group is None and (time := recording.time_at(clip.start)):
+            start = time.replace(tzinfo=UTC).timestamp()
+            span = TimeSpan(start, start + (facts[index].seconds if facts else 0), index)
+            # Here folders are labels, so they tell a recorder without a name only below those.
+            found.append((recording.clock.recorder or _subfolder(clip), span))
+    return by_recorder(found)

@@ -1,0 +1,22 @@
+"""All that learning and splitting need to know of clips, as plain arrays."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from soundscene.arrays import Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundTruth:
+    """Each clip's label, as an index into `labels`, and its group.
+
+    Each row of `neighbours` is a clip, and a clip of another group that was recorded next to it.
+    `digest` changes when any clip's audio, label or group does.
+    """
+
+    labels: tuple[str, ...]
+    targets: Ints
+    groups: Ints
+    neighbours: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
+    digest: str = ""

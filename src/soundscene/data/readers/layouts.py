@@ -1,0 +1,102 @@
+"""Tell which form DATA has, and list its clips."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from soundscene.audio.find import is_hidden, is_recording
+from soundscene.data.clips import SILENCE, UNKNOWN, Clip, Dataset
+from soundscene.data.readers.file_index import recordings_near, relative_name
+from soundscene.data.readers.folders import read_folder
+from soundscene.data.readers.label_files import (
+    label_file_kind,
+    read_label_files,
+    read_label_files_of,
+)
+from soundscene.data.readers.labels import check_one_label_each
+from soundscene.data.readers.manifest import read_manifest
+from soundscene.data.readers.merging import merge, without_repeats
+from soundscene.data.readers.public import read_public
+from soundscene.data.readers.split_names import split_within, with_split_as_fold
+from soundscene.errors import DataError, UsageError, counted, some_of
+from soundscene.files import PathLike
+from soundscene.progress import log
+
+Data = PathLike | Dataset | Sequence[PathLike]
+
+_FORMS = (
+    "Give a folder with a subfolder for each label, recordings with label files, "
+    "or a table with the columns file and label."
+)
+
+
+def read_dataset(data: Data) -> Dataset:
+    if isinstance(data, Dataset):
+        return data
+    paths = _distinct_paths(data)
+    datasets = [_read_one(path, is_alone=len(paths) == 1) for path in paths]
+    dataset = merge(datasets) if len(datasets) > 1 else datasets[0]
+    if dataset.public_name:
+        return dataset
+    # These are answers that every model gives by itself, so they cannot be learnt as labels.
+    clips = [clip for clip in dataset.clips if clip.label not in (SILENCE, UNKNOWN)]
+    if len(clips) < len(dataset.clips):
+        passed_over = counted(len(dataset.clips) - len(clips), "clip")
+        log.warning("Passed over %s labelled %s or %s.", passed_over, SILENCE, UNKNOWN)
+    if not clips:
+        raise DataError(f'"{dataset.source}" has no labelled recordings. {_FORMS}')
+    check_one_label_each(clips)
+    return replace(dataset, clips=tuple(with_split_as_fold(without_repeats(clips))))
+
+
+def _distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:
+    given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+    if not given or not all(isinstance(each, str | os.PathLike) for each in given):
+        raise UsageError(f"the data must be a path or a list of paths, not {data!r:.60}.")
+    by_real_path: dict[Path, Path] = {}
+    for path in map(Path, given):
+        if not os.path.exists(path):  # noqa: PTH110 - Path's raises for a name that is too long.
+            raise DataError(f'"{path}" does not exist. {_FORMS}')
+        by_real_path.setdefault(path.resolve(), path)
+    return list(by_real_path.values())
+
+
+def _read_one(path: Path, *, is_alone: bool) -> Dataset:
+    if public := read_public(path) or _read_wrapped_public(path):
+        return public
+    unread: list[Path] = []
+    if path.is_dir():
+        clips, unread = read_folder(path)
+    elif is_recording(path):
+        clips, unread = read_label_files_of(path)
+    elif label_file_kind(path) == "raven":
+        clips = _read_selection_table(path)
+    else:
+        clips = read_manifest(path)
+    if clips:
+        return Dataset(path, tuple(clips))
+    names = some_of(map(str, unread))
+    problem = f'"{path}" has no labelled recordings.' + (
+        f" No labels for them were understood in {names}." if unread else ""
+    )
+    # Competitions keep back the labels of their test clips.
+    if is_alone or split_within(path.absolute().name) != "test":
+        raise DataError(f"{problem} {_FORMS}")
+    log.warning("%s It is passed over.", problem)
+    return Dataset(path, ())
+
+
+def _read_selection_table(path: Path) -> list[Clip]:
+    clips = read_label_files([path], recordings_near(path)).clips
+    return [replace(clip, name=relative_name(clip.path, path.parent)) for clip in clips]
+
+
+def _read_wrapped_public(path: Path) -> Dataset | None:
+    """Archives unpack into a folder of their own, inside the one that the user chose."""
+    try:
+        folders = [each for each in path.iterdir() if not is_hidden(each.name) and each.is_dir()]
+        return read_public(folders[0]) if len(folders) == 1 else None
+    except OSError:  # It is a file, or a folder that the other readers will name as unreadable.
+        return None

@@ -1,0 +1,194 @@
+"""DATA as a table of files and labels."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from soundscene.audio.find import is_recording
+from soundscene.data.clips import Clip, SplitName, clean_label
+from soundscene.data.readers.file_index import FileIndex, recordings_near, relative_name
+from soundscene.data.readers.labels import check_one_label_each
+from soundscene.data.readers.split_names import (
+    find_split_folders,
+    folders_of,
+    split_called,
+    split_within,
+)
+from soundscene.data.tables.rows import (
+    FILE_NAMES,
+    LABEL_NAMES,
+    Row,
+    fold_name,
+    iter_table,
+    name_columns,
+)
+from soundscene.data.tables.sheets import read_lines
+from soundscene.errors import DataError, counted, some_of
+from soundscene.progress import log
+
+_LIST_NAMES = ("labels", "eventlabels", "classes", "categories")
+COLUMNS = {
+    "file": FILE_NAMES,
+    "label": (
+        *LABEL_NAMES, "eventlabel", "primarylabel", "labelname", "classlabel", *_LIST_NAMES,
+        "species", "commonname", "genre", "classid",
+    ),
+    "group": ("group", "groupid", "identifier", "fsid", "srcfile", "freesoundid"),
+    "fold": ("fold", "kfold"),
+    "start": (
+        "start", "starts", "startsec", "startseconds", "starttime", "onset", "begin",
+        "starttimes", "begintime", "begintimes", "onsets", "tmin",
+    ),
+    "end": (
+        "end", "ends", "endsec", "endseconds", "endtime", "stop", "endtimes", "stoptime", "tmax",
+    ),
+    "offset": ("offset", "offsets"),
+}  # fmt: skip
+_SPLIT_NAMES = ("split", "subset", "partition", "set")
+
+
+def dcase_columns(cells: list[str]) -> list[str] | None:
+    """Name the columns of a DCASE list, which has no header and starts with a file."""
+    if not 2 <= len(cells) <= 3 or not is_recording(Path(cells[0])):
+        return None
+    return ["file", "label", "group"][: len(cells)]
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    if path.suffix.lower() == ".jsonl":
+        return _json_rows(path)
+    return iter_table(path, COLUMNS, ("file", "label"), dcase_columns)
+
+
+def _json_rows(path: Path) -> Iterator[Row]:
+    for number, line in enumerate(read_lines(path), start=1):
+        if not line.strip():
+            continue
+        origin = f"{path.name}, line {number}"
+        try:
+            record = {key: value for key, value in json.loads(line).items() if value is not None}
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise DataError(f"{origin} is not a JSON object. Correct or delete it.") from error
+        columns = name_columns(list(record), COLUMNS)
+        cells = dict(zip(columns, map(str, record.values()), strict=True))
+        yield Row(origin, cells, dict(zip(columns, record, strict=True)))
+
+
+def file_name(row: Row) -> str:
+    if "\0" in row["file"]:
+        raise DataError(f"{row.origin}: the file's name holds a NUL. Save the table again.")
+    return row.text("file").replace("\\", "/").removeprefix("./")
+
+
+def listed_clips(path: Path) -> list[Clip]:
+    """The rows as they stand, without a look at the files."""
+    # A DCASE split lists its files from the dataset's root.
+    root = path.parent.parent if path.parent.name == "evaluation_setup" else path.parent
+    clips, unlabelled, label_header = [], 0, ""
+    for row in read_rows(path):
+        label_header = row.headers.get("label", label_header)
+        # Competitions keep back the labels of their test clips.
+        if not row["label"] and split_called(_split_cell(row.cells)) == "test":
+            unlabelled += 1
+        else:
+            clips.append(_clip(row, root))
+    if unlabelled:
+        log.warning("%s: passed over %s with no label.", path, counted(unlabelled, "test row"))
+    check_one_label_each(clips, commas_separate=fold_name(label_header) in _LIST_NAMES)
+    return clips
+
+
+def read_manifest(path: Path, recordings: Sequence[Path] | None = None) -> list[Clip]:
+    """Bare names are looked up among `recordings`, by default those near the table."""
+    clips = _with_split_column(listed_clips(path))
+    # os.path.exists, unlike Path's, takes a name that is too long for missing.
+    if missing := {clip.name for clip in clips if not os.path.exists(clip.path)}:  # noqa: PTH110
+        index = FileIndex(recordings_near(path) if recordings is None else recordings)
+        clips = [_located(clip, path, index) if clip.name in missing else clip for clip in clips]
+    return clips if any(clip.split or clip.folds for clip in clips) else _with_split_folders(clips)
+
+
+def _clip(row: Row, root: Path) -> Clip:
+    # Spreadsheets turn 1 into 1.0 in a column with an empty cell.
+    name, fold = file_name(row), re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", row["fold"])
+    start, end = _times(row)
+    return Clip(
+        path=root / name,
+        name=name,
+        label=clean_label(row.text("label")),
+        group=row["group"] or None,
+        folds=(fold,) if fold else (),
+        start=start,
+        end=end,
+        columns={name: value for name, value in row.cells.items() if name not in COLUMNS},
+        origin=row.origin,
+    )
+
+
+def _times(row: Row) -> tuple[float, float | None]:
+    # UrbanSound8K's times are those of the slice in the original upload.
+    if fold_name(row.headers.get("file", "")) == "slicefilename":
+        return 0.0, None
+    start = row.number("start") if row["start"] else 0.0
+    # After an onset, an offset is the end. Alone, other tools use the word for the start.
+    if row["offset"] and not row["start"]:
+        raise DataError(f'{row.origin}: "offset" alone is ambiguous. Name it start or end.')
+    end = next((row.number(column) for column in ("end", "offset") if row[column]), None)
+    if start < 0 or (end is not None and end <= start):
+        until = "the end" if end is None else f"{end:g}"
+        raise DataError(
+            f"{row.origin}: the clip runs from {start:g} to {until}. "
+            "Give seconds, with the start at 0 or later and before the end."
+        )
+    return start, end
+
+
+def _split_cell(cells: Mapping[str, str]) -> str:
+    by_name = {fold_name(header): cell for header, cell in cells.items()}
+    return next((by_name[name] for name in _SPLIT_NAMES if name in by_name), "")
+
+
+def _with_split_column(clips: list[Clip]) -> list[Clip]:
+    cells = [_split_cell(clip.columns) for clip in clips]
+    splits = {cell: split_within(cell) for cell in set(cells)}
+    # A column that names no split at all is one of the user's own.
+    if not any(splits.values()):
+        return clips
+    for clip, cell in zip(clips, cells, strict=True):
+        if cell and not splits[cell]:
+            raise DataError(
+                f'{clip.origin}: the split "{cell}" is not known. Write train, validation or test.'
+            )
+    return [replace(clip, split=splits[cell]) for clip, cell in zip(clips, cells, strict=True)]
+
+
+def _with_split_folders(clips: list[Clip]) -> list[Clip]:
+    folders = find_split_folders(folders_of(clip.name) for clip in clips)
+    # One folder above all the files divides nothing, and one that bears their label is no split.
+    is_by_label = all(folders_of(clip.name)[-1:] == (clip.label,) for clip in clips)
+    has_label_folders = any(rest for split, rest in folders.values() if split)
+    if len({split for split, _ in folders.values()}) < 2 or (is_by_label and not has_label_folders):
+        return clips
+    return [replace(clip, split=folders[folders_of(clip.name)][0]) for clip in clips]
+
+
+def _located(clip: Clip, table: Path, index: FileIndex) -> Clip:
+    """The clip with the one recording that its name can mean. With none, it stays missing."""
+    found = index.ending_in(clip.name)
+    if len(found) > 1 and (split := clip.split or split_within(table.stem)):
+        found = [path for path in found if split in _splits_on_way(table, path)] or found
+    if len(found) > 1:
+        raise DataError(
+            f'{clip.origin}: "{clip.name}" could be {some_of(map(str, found))}. '
+            "Write its folder and extension in the table."
+        )
+    if not found:
+        return clip
+    return replace(clip, path=found[0], name=relative_name(found[0], table.parent))
+
+
+def _splits_on_way(table: Path, recording: Path) -> set[SplitName]:
+    return set(map(split_within, folders_of(relative_name(recording, table.parent))))

@@ -1,0 +1,54 @@
+"""The labelled regions of a label file, whichever program wrote it, as clips."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+from soundscene.data.clips import Clip, clean_label
+from soundscene.data.tables.rows import Row
+from soundscene.errors import DataError, counted
+from soundscene.progress import log
+
+
+def region(row: Row, recording: Path, label: str, shift: float = 0.0) -> Clip:
+    """A row's times, moved by `shift` seconds. A point label ends where it starts."""
+    start, end = (round(row.number(column) + shift, 9) for column in ("start", "end"))
+    if end < start:
+        raise DataError(f"{row.origin}: the label ends before it starts. Correct its times.")
+    return Clip(
+        path=recording,
+        name=recording.name,
+        label=clean_label(label),
+        start=max(start, 0.0),
+        end=max(end, 0.0),
+        origin=row.origin,
+    )
+
+
+def usable_regions(label_file: Path, regions: Iterable[Clip]) -> list[Clip]:
+    # Raven repeats a selection for each view and channel.
+    unique = {(each.path, each.start, each.end, each.label): each for each in regions}
+    labelled = [each for each in unique.values() if each.label]
+    if blank := len(unique) - len(labelled):
+        log.warning("%s: passed over %s with no label.", label_file, counted(blank, "region"))
+    spans = [each for each in labelled if each.end != each.start]
+    points = [each for each in labelled if each.end == each.start]
+    if points and spans:
+        log.warning("%s: passed over %s.", label_file, counted(len(points), "point label"))
+    elif points:
+        log.warning("%s has only point labels. Each is taken to last until the next.", label_file)
+        return _until_the_next(points)
+    return spans
+
+
+def _until_the_next(points: list[Clip]) -> list[Clip]:
+    starts: dict[Path, set[float]] = defaultdict(set)
+    for point in points:
+        starts[point.path].add(point.start)
+    ends = {
+        (path, start): end for path, own in starts.items() for start, end in pairwise(sorted(own))
+    }
+    in_order = sorted(points, key=lambda point: (point.path, point.start))
+    return [replace(point, end=ends.get((point.path, point.start))) for point in in_order]

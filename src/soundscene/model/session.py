@@ -1,0 +1,73 @@
+"""Run a model file's graph on windows."""
+
+import os
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from soundscene.arrays import Floats
+from soundscene.audio.windows import Window
+from soundscene.errors import ModelError
+from soundscene.model.metadata import INPUT, NOVELTY, PROBABILITIES, Metadata
+from soundscene.parallel.runtime import RuntimeOptions
+
+MOST_WINDOW_SAMPLES = 1 << 24
+
+
+class Session:
+    def __init__(self, content: bytes, name: str, runtime: RuntimeOptions) -> None:
+        self.name = name
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = runtime.cores
+        options.log_severity_level = 4
+        # Spinning threads would take the cores from decoding and from other workers.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A model is one file. No folder can lie under this name, so none of its references open.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        try:
+            self._session = onnxruntime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            properties = self._session.get_modelmeta().custom_metadata_map
+            inputs = {each.name: each.shape for each in self._session.get_inputs()}
+            outputs = [each.name for each in self._session.get_outputs()]
+        except Exception as error:  # onnxruntime's errors share no narrower base.
+            if "Unsupported model IR version" in str(error) or "under development" in str(error):
+                raise ModelError(
+                    f'"{name}" is in a newer ONNX format. Upgrade soundscene and onnxruntime.'
+                ) from error
+            raise ModelError(
+                f'"{name}" is not a model file, or is damaged. '
+                'Give the .onnx file that "soundscene train" wrote.'
+            ) from error
+        self.metadata = Metadata.from_properties(properties, name)
+        self.window = self._read_window(inputs, outputs)
+        has_novelty = NOVELTY in outputs and self.metadata.unknown_threshold is not None
+        self._outputs = [PROBABILITIES, NOVELTY] if has_novelty else [PROBABILITIES]
+
+    def _read_window(self, inputs: dict[str, list[Any]], outputs: list[str]) -> Window:
+        match inputs.get(INPUT), len(inputs), outputs[:1] == [PROBABILITIES]:
+            case [_, 1 | 2 as channels, int(samples)], 1, True if (
+                self.metadata.sample_rate // 100 <= samples <= MOST_WINDOW_SAMPLES
+            ):
+                return Window(self.metadata.sample_rate, channels, samples)
+        raise ModelError(
+            f'"{self.name}" does not map one window of "{INPUT}" to "{PROBABILITIES}". Train again.'
+        )
+
+    def __call__(self, batch: Floats) -> tuple[Floats, Floats]:
+        """Probabilities `[batch, labels]` and novelty `[batch]`, which is 0 if there is none."""
+        try:
+            probabilities, *novelty = self._session.run(self._outputs, {INPUT: batch})
+        except Exception as error:
+            reason = str(error).splitlines()[0][-200:]
+            raise ModelError(f'"{self.name}" failed to run: {reason}. Copy it again.') from error
+        novelty = novelty or [np.zeros(len(batch), np.float32)]
+        shapes = (len(batch), len(self.metadata.labels)), (len(batch),)
+        is_shaped = (probabilities.shape, novelty[0].shape) == shapes
+        if not (is_shaped and np.abs(probabilities.sum(axis=1) - 1).max() <= 0.01):
+            raise ModelError(f'"{self.name}" does not give probabilities. Copy or train it again.')
+        return probabilities, novelty[0]

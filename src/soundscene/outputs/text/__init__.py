@@ -1,0 +1,1 @@
+"""Results as tables, label files and messages."""

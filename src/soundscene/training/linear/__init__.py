@@ -1,0 +1,1 @@
+"""Linear heads on fixed vectors, and the systems that consist of an encoder and a head."""

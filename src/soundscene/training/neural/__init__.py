@@ -1,0 +1,1 @@
+"""Networks in torch. Only `system.py` and `spectra.py` can be imported without it."""
