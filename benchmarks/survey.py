@@ -14,10 +14,11 @@ from common import at_rate, fresh, header, line, manifest, rows
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.model.archive import timeline_files
-from soundscene.model.timeline import Smoothing
+from soundscene.model.archive import TimelineJob
 from soundscene.outputs.text.destinations import OneStream
 from soundscene.overwriting import Output
+from soundscene.parallel.resuming import map_resumably
+from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.survey.summary import summarise
 
 RATE, SCENE_SECONDS, FILE_SECONDS, EXCERPTS = 16_000, 30, 60, 100
@@ -77,7 +78,7 @@ def random_excerpts(archive, truth, seed):
 def share_errors(model, archive, truth):
     """The mean error of an hourly share, and the share of an hour given to a wrong label."""
     files, output = sorted(archive.iterdir()), archive.with_name("timeline.csv")
-    with timeline_files(model, files, Smoothing()) as timelines:
+    with map_resumably(TimelineJob(model), files, RuntimeOptions()) as timelines:
         OneStream(Output(output, "timeline", True), "csv", files).write(timelines, RATE / 2)
     survey, errors = summarise([output]), []
     for hour, tally in survey.hours["SITE1"].items():

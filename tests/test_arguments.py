@@ -36,6 +36,9 @@ def calls(model, model_file, scenes, tmp_path, monkeypatch):
         model.timeline: {"audio": clip, "hop": 1, "min_duration": 1, "switch_penalty": 1},
         soundscene.features.cqt: spectrum | {"bins": 24, "lowest_hertz": 100},
         soundscene.features.mel: spectrum | {"bands": 8, "fft_size": 512, "highest_hertz": 4000},
+        soundscene.features.compress: {"power": [[1.0]]},
+        soundscene.features.enhance: {"image": [[1.0]]},
+        soundscene.SceneClassifier().predict: {"X": []},
         soundscene.SceneClassifier().fit: {"X": [], "y": [1], "groups": []},
     }
 

@@ -173,6 +173,13 @@ def test_an_unbroken_recording_trains_on_no_minute_beside_a_tested_one():
         assert len(split.train) > 400
 
 
+def test_neighbouring_minutes_of_one_site_are_one_group_whatever_their_labels():
+    names = ["a/north/20240531_060000.wav", "b/north/20240531_060100.wav"]
+    names += ["b/south/20240531_060100.wav"]
+    clips = tuple(Clip(path=Path(name), name=name, label=name[0]) for name in names)
+    assert as_listed(Dataset(Path(), clips)).groups.tolist() == [0, 0, 1]
+
+
 def test_excerpts_stay_with_their_source_when_both_are_data(tmp_path):
     for label in ("cafe", "rain"):
         write_wav(tmp_path / f"whole/{label}/{label}.wav", scene(label, 0, seconds=12))

@@ -39,7 +39,7 @@ def fit(data, name, run=None, **settings):
     run = run or Run(calibrate=False, runtime=RuntimeOptions(device="cpu"))
     (system,) = configure([name], settings)
     prepared = prepare(system, read_usable(read_dataset(data)), run)
-    fitted = system.fit(prepared.examples, prepared.form, run)
+    fitted = system.fit(prepared.examples, prepared.spec, run)
     return fitted, predict(fitted.classifier, prepared.examples), prepared.examples
 
 

@@ -83,6 +83,13 @@ def test_a_table_from_elsewhere_is_kept_if_it_shows_an_edit(run, command, old, n
     assert run(f"{command} MODEL card -o b.csv").status == 1
 
 
+@pytest.mark.parametrize("name", ["labels.jsonl", "labels.tsv", "timeline.csv"])
+def test_an_output_that_was_moved_and_then_corrected_is_kept(run, name):
+    run(f"{COMMANDS[name]} {name} --no-unknown")
+    Path(f"moved-{name}").write_text(Path(name).read_text().replace("rain", "wolf", 1))
+    assert "has been changed" in run(f"{COMMANDS[name]} moved-{name}").err
+
+
 def test_a_corrected_label_file_is_kept_and_the_others_are_written(run):
     shutil.copy("card/20240531_220000.wav", "card/other.wav")
     command = "timeline MODEL card --format audacity -o labels"

@@ -5,22 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import noise, parse_csv, write_table, write_wav
+from support import parse_csv
+from timelines import seconds_of, summary, timeline
 
 from soundscene.survey.summary import summarise
-
-# As 0.2.0 wrote it, without the last two columns.
-HEADER = ["file", "start", "end", "label", "confidence", "level_dbfs", "start_time"]
-
-
-def summary(cli, tmp_path, segments, *options):
-    rows = [
-        [file, 0, seconds, label, 1, level, time] for file, seconds, label, level, time in segments
-    ]
-    finished = cli(
-        "summary", write_table(tmp_path / "t.csv", [HEADER, *rows]), "--format", "csv", *options
-    )
-    return parse_csv(finished.out), finished
 
 
 def test_shares_and_energy_mean_levels_by_hour(cli, tmp_path):
@@ -70,20 +58,6 @@ def test_summary_reads_what_timeline_writes(cli, model_file, walk):
 def test_recordings_without_a_clock_are_named(cli, tmp_path):
     _, finished = summary(cli, tmp_path, [("walk.wav", 60, "rain", -20, "")])
     assert (finished.status, 'no start_time for "walk.wav"' in finished.err) == (1, True)
-
-
-def timeline(path, *rows):
-    """Each row is a file, start, end, label and start_time, and perhaps a recorder."""
-    cells = [[*row[:4], 1, -20, *row[4:]] for row in rows]
-    return write_table(path, [[*HEADER, "recorder"][: len(cells[0])], *cells])
-
-
-def seconds_of(*timelines, **options):
-    survey = summarise(timelines, **options)
-    return {
-        recorder: round(sum(tally.seconds for tally in hours.values()), 3)
-        for recorder, hours in survey.hours.items()
-    }
 
 
 @st.composite
@@ -158,84 +132,6 @@ def test_a_time_that_cannot_be_known_is_refused(cli, tmp_path, text, cause):
     assert (finished.status, "row 2" in finished.err, cause in finished.err) == (1, True, True)
 
 
-def test_two_cards_at_one_mount_point_are_two_recorders_without_their_audio(
-    cli, model_file, tmp_path
-):
-    for serial in ("A1", "A2"):
-        guano = f"Timestamp: 2024-05-31T22:00:00Z\nSerial: {serial}".encode()
-        card = write_wav(tmp_path / "CARD/20240531_220000.WAV", noise(4), chunks=[(b"guan", guano)])
-        cli("timeline", model_file, "CARD", "-o", f"{serial}.csv")
-        card.unlink()
-    both = (tmp_path / "A1.csv", tmp_path / "A2.csv")
-    assert seconds_of(*both) == {"A1": 4, "A2": 4}
-    assert seconds_of(*both, sites={"a1": "pond"}) == {"pond": 4, "A2": 4}
-    assert seconds_of(*both, sites={"A1": "wood", "A2": "wood"}) == {"wood": 8}
-    assert 'They have "A1", "A2"' in cli("summary", *both, "--site", "A3=x").err
-
-
-def test_a_recorders_name_does_not_depend_on_the_working_folder(
-    cli, model_file, tmp_path, monkeypatch
-):
-    write_wav(tmp_path / "pond/2024/05/31/20240531_220000.wav", noise(4))
-    cli("timeline", model_file, "pond", "-o", tmp_path / "a.csv")
-    monkeypatch.chdir(tmp_path / "pond/2024")
-    cli("timeline", model_file, ".", "-o", tmp_path / "b.csv")
-    assert seconds_of(tmp_path / "a.csv", tmp_path / "b.csv") == {"pond": 4}
-
-
-def test_timelines_that_disagree_are_both_named(cli, tmp_path):
-    first = timeline(tmp_path / "a.csv", ["CARD/x.wav", 0, 60, "rain", "2024-05-31T22:00:00"])
-    second = timeline(tmp_path / "b.csv", ["CARD/x.wav", 30, 60, "wind", "2024-05-31T22:00:30"])
-    finished = cli("summary", first, second)
-    assert finished.status == 1
-    assert all(word in finished.err for word in ("a.csv", "b.csv", "22:00:30", '"wind"'))
-    assert seconds_of(first, second, sites={"b.csv": "south"}) == {"CARD": 60, "south": 30}
-
-
-def test_two_sounds_under_one_name_and_label_are_not_taken_for_one(cli, tmp_path):
-    rows = [("x.wav", 60, "rain", level, "2024-05-31T22:00:00") for level in (-20, -35)]
-    assert "-20 dB against -35 dB" in summary(cli, tmp_path, rows)[1].err
-
-
-@pytest.mark.parametrize(
-    ("rows", "seconds"),
-    [
-        # A piece of a recording, and the recording itself.
-        ([("a.wav", 120, "x", "22:00:01"), ("b.wav", 30, "x", "22:00:31")], 120),
-        # Names give whole seconds, so these only seem to overlap.
-        ([("a.wav", 60.5, "x", "22:00:01"), ("b.wav", 60, "y", "22:01:01")], 120.5),
-        # The clock has drifted by two seconds.
-        ([("a.wav", 62, "x", "22:00:01"), ("b.wav", 60, "y", "22:01:01")], 120),
-        # Two takes within a minute, by a recorder whose names have no seconds.
-        (
-            [("240531_2200.mp3", 20, "x", "22:00:00"), ("240531_2200_01.mp3", 9, "y", "22:00:00")],
-            29,
-        ),
-    ],
-)
-def test_files_that_overlap_count_what_was_recorded(tmp_path, rows, seconds):
-    cells = [[f"pond/{f}", 0, end, label, f"2024-05-31T{at}.000"] for f, end, label, at in rows]
-    assert seconds_of(timeline(tmp_path / "t.csv", *cells)) == {"pond": seconds}
-
-
-def test_folders_of_one_name_at_two_sites_stay_apart(tmp_path):
-    time = "2024-05-31T22:00:00"
-    rows = [
-        ["/data/north/card1/x.wav", 0, 60, "rain", time, "card1"],
-        ["north/card1/x.wav", 0, 60, "rain", time, "card1"],
-        ["/data/south/card1/x.wav", 0, 50, "wind", time, "card1"],
-    ]
-    assert seconds_of(timeline(tmp_path / "t.csv", *rows)) == {"north/card1": 60, "south/card1": 50}
-
-
-def test_an_old_timeline_counts_neither_its_excerpts_nor_what_a_new_one_repeats(tmp_path):
-    file, time = "card/20240531_220000.WAV", "2024-05-31T22:00:00"
-    excerpt = "card/out/sound-01/round1_20240531_220000_at_0s_1f2e.wav"
-    old = timeline(tmp_path / "old.csv", [file, 0, 60, "a", time], [excerpt, 0, 5, "b", time])
-    new = timeline(tmp_path / "new.csv", [file, 0, 60, "a", f"{time}-03:00", "24E1"])
-    assert (seconds_of(old), seconds_of(old, new)) == ({"card": 60}, {"24E1": 60})
-
-
 @pytest.mark.parametrize(
     ("options", "hour"),
     [
@@ -257,3 +153,8 @@ def test_a_real_card_is_one_recorder_and_all_its_seconds(cli, model_file, real_d
     rows = parse_csv(cli("summary", "t.csv", "--format", "csv").out)
     assert ({row["recorder"] for row in rows}, len(rows)) == ({"S4A03895"}, 24)
     assert sum(float(row["seconds"]) for row in rows) == pytest.approx(960, abs=0.1)
+
+
+def test_an_hour_that_a_clock_change_skips_is_still_counted(tmp_path):
+    rows = [[f"pond/{hour}.wav", 0, 60, "rain", f"2024-03-31T0{hour}:30:01"] for hour in (2, 3)]
+    assert seconds_of(timeline(tmp_path / "t.csv", *rows), clock="Europe/Berlin") == {"pond": 120}

@@ -9,16 +9,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import column_or_1d
 
 from soundscene.api import train
 from soundscene.arrays import Array, Floats
 from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.data.clips import Clip, Dataset
-from soundscene.errors import DataError
+from soundscene.errors import DataError, UsageError
 from soundscene.model.classifier import Audio, in_memory
 from soundscene.model.decision import best_labels
 from soundscene.parallel.threads import map_threads
+
+
+class _UnfittedError(UsageError, NotFittedError):  # type: ignore[misc]
+    """Known both to scikit-learn and to callers that catch `SoundsceneError`."""
 
 
 class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -60,15 +65,17 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Iterable[Audio]) -> Floats:  # noqa: N803
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):
+            raise _UnfittedError("this SceneClassifier has no model yet. Call fit first.")
         model = self.model_.on_one_core
         predictions = map_threads(lambda audio: model.classify(audio, self.input_rate), _items(X))
         return np.array(
             [[p.probabilities.get(str(c), 0) for c in self.classes_] for p in predictions]
-        )
+        ).reshape(-1, len(self.classes_))
 
     def predict(self, X: Iterable[Audio]) -> Array:  # noqa: N803
-        return self.classes_[best_labels(self.predict_proba(X))]
+        best = best_labels(self.predict_proba(X))
+        return self.classes_[best]
 
     def _as_clip(self, index: int, audio: Audio, label: str, group: str | None) -> Clip:
         if isinstance(audio, str | os.PathLike):

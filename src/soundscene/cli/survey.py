@@ -66,7 +66,11 @@ def summary(
     ] = None,
     sites: Annotated[
         list[str] | None,
-        Option("--site", metavar="RECORDER=NAME", help="Name a recorder, or a folder or timeline."),
+        Option(
+            "--site",
+            metavar="RECORDER=NAME",
+            help="Name a recorder, a folder, files or a timeline.",
+        ),
     ] = None,
     output: shared.OutputPath = None,
     file_format: Annotated[

@@ -1,6 +1,7 @@
 """Spectrograms of audio in memory. The model file computes them with the same code."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +12,9 @@ from soundscene.audio.mixing import mixed
 from soundscene.audio.samples import as_samples, checked_rate
 from soundscene.audio.sources import MemorySource
 from soundscene.errors import UsageError
+from soundscene.features import mel_bands
 from soundscene.features.constant_q import ConstantQ
-from soundscene.features.mel_bands import Mel, compress, enhance
+from soundscene.features.mel_bands import Mel
 from soundscene.features.views import VIEWS, View
 
 __all__ = ["compress", "cqt", "enhance", "mel"]
@@ -83,6 +85,28 @@ def mel(
         highest_hertz=highest_hertz,
     )
     return _apply(transform, samples, transform.sample_rate, views, hop=hop, reach=fft_size)
+
+
+def compress(power: ArrayLike) -> Floats:
+    """Hao's logarithm of mel power."""
+    compressed: Floats = mel_bands.compress(_as_spectrogram(power, least_axes=0))
+    return compressed
+
+
+def enhance(image: ArrayLike) -> Floats:
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image."""
+    enhanced: Floats = mel_bands.enhance(_as_spectrogram(image, least_axes=2))
+    return enhanced
+
+
+def _as_spectrogram(values: ArrayLike, least_axes: int) -> Floats:
+    with suppress(ValueError):
+        array = np.asarray(values)
+        if array.dtype.kind in "fiu" and array.ndim >= least_axes and array.size:
+            return array
+    raise UsageError(
+        "give a spectrogram: real numbers, as [frames, bands] or [views, frames, bands]."
+    )
 
 
 def _check_positive(**options: float) -> None:

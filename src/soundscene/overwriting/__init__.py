@@ -27,8 +27,8 @@ class Output:
         with files.writing(self.path):
             if not self.path.is_file() or not self.path.stat().st_size:
                 return None
-            found = history.kind_written(self.path)
-            if found is None and history.was_written_at(self.path):
+            found, was_edited = history.look_up(self.path)
+            if was_edited:
                 return "has been changed since soundscene wrote it"
             found = found or kind_by_content(self.path)
         if found is None:

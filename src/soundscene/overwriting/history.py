@@ -13,41 +13,53 @@ from typing import Any
 from soundscene.errors import OutputError
 from soundscene.files import cache_folder, digest
 
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _SCHEMA = """
 PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS outputs (place TEXT, checksum TEXT, kind TEXT, UNIQUE (place, checksum));
+CREATE TABLE IF NOT EXISTS outputs (
+    place TEXT, checksum TEXT, numbers TEXT, kind TEXT, UNIQUE (place, checksum)
+);
 CREATE INDEX IF NOT EXISTS by_checksum ON outputs (checksum);
+CREATE INDEX IF NOT EXISTS by_numbers ON outputs (numbers);
 """
 
 
 def remember(draft: Path, path: Path, kind: str) -> None:
     """Called before `draft` becomes `path`, so that a kill in between leaves both known."""
-    _query("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?)", _place(path), _checksum(draft), kind)
+    row = (_place(path), *_checksums(draft), kind)
+    _query("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?, ?)", *row)
 
 
-def kind_written(path: Path) -> str | None:
-    """The kind of the output that had exactly this content, wherever it was written."""
-    row = _query("SELECT kind FROM outputs WHERE checksum = ?", _checksum(path))
-    return row[0] if row else None
+def look_up(path: Path) -> tuple[str | None, bool]:
+    """The kind of the output that had exactly this content, and if none did, whether it was edited.
 
-
-def was_written_at(path: Path) -> bool:
-    return bool(_query("SELECT 1 FROM outputs WHERE place = ?", _place(path)))
+    An output that was moved and then corrected is known by its numbers, which have not changed.
+    """
+    checksum, numbers = _checksums(path)
+    if row := _query("SELECT kind FROM outputs WHERE checksum = ?", checksum):
+        return row[0], False
+    query = "SELECT 1 FROM outputs WHERE place = ? OR numbers = ?"
+    return None, bool(_query(query, _place(path), numbers))
 
 
 def _place(path: Path) -> str:
     return digest(str(path.resolve()))
 
 
-def _checksum(path: Path) -> str:
+def _checksums(path: Path) -> tuple[str, str]:
+    """Of the whole content, and of its digits alone."""
+    whole, numbers = hashlib.sha256(), hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+        while chunk := file.read(1 << 20):
+            whole.update(chunk)
+            numbers.update(chunk.translate(None, _NOT_DIGITS))
+    return whole.hexdigest()[:24], numbers.hexdigest()[:24]
 
 
 def _query(statement: str, *values: str) -> Any:
     """The first row. A cache that cannot be used must not cost the output itself."""
     with suppress(sqlite3.Error, OutputError):
-        location = cache_folder("outputs") / "history.sqlite"
+        location = cache_folder("outputs") / "checksums.sqlite"
         with closing(sqlite3.connect(location, isolation_level=None)) as database:
             database.executescript(_SCHEMA)
             return database.execute(statement, values).fetchone()

@@ -30,6 +30,8 @@ _MARKS: dict[Kind, bytes] = {
 # changes its line ends or its decimals, and a column that was added matches neither.
 _SHARE = r"[01](\.\d+)?(e-\d+)?|\d(\.\d+)?e-\d+"
 _LEVEL = r"(-inf|-?\d+\.\d\d)"
+_TIMELINE_HEADER = "file,start,end,label,confidence,level_dbfs,start_time"
+_SEGMENT = rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},[-+:.T\d]*"
 _JSON_PREDICTION = r'{"file": ".*", "label": ".*", "confidence": .*, "probabilities": {.*}.*}'
 _JSON_SEGMENT = r'{"file": ".*", "start": .*, "level_dbfs": .*, "start_time": .*}'
 _TABLES: tuple[tuple[Kind, str, str], ...] = (
@@ -37,11 +39,8 @@ _TABLES: tuple[tuple[Kind, str, str], ...] = (
     ("table of predictions", r"filename\tscene_label\t.*\t.*", rf".*(\t({_SHARE})){{2}}"),
     ("table of predictions", r"file +label +confidence", r".*(\d%|\))"),
     ("table of predictions", _JSON_PREDICTION, _JSON_PREDICTION),
-    (
-        "timeline",
-        r"file,start,end,label,confidence,level_dbfs,start_time(,recorder,triggered)?",
-        rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},.*",
-    ),
+    ("timeline", _TIMELINE_HEADER, _SEGMENT),
+    ("timeline", f"{_TIMELINE_HEADER},recorder,triggered", rf'{_SEGMENT},(".*"|[^,]*),(yes)?'),
     ("timeline", r"file +start +end +label +confidence +level_dbfs +start_time.*", r".*:\d\d\..*"),
     ("timeline", _JSON_SEGMENT, _JSON_SEGMENT),
     (

@@ -1,5 +1,6 @@
 """Count each second of one recorder once, however often its timelines repeat it."""
 
+import math
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,12 +8,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 
+from soundscene.audio.clock import recorder_folder
 from soundscene.errors import DataError
 from soundscene.survey.timelines import TimelineRow
 from soundscene.survey.zones import instant, local
 
 # A spreadsheet may have rounded a segment's bounds and level by this much.
 ROUNDING_SECONDS, ROUNDING_DECIBELS = 0.5, 1.0
+# Two runs on the same audio give the same level, but for its last printed digit.
+SAME_LEVEL_DECIBELS = 0.02
 # A recorder's sampling clock drifts against its calendar, so one file may run into the next.
 DRIFT_SECONDS = 5.0
 
@@ -75,6 +79,9 @@ def each_second_once(rows: Sequence[TimelineRow], clock: tzinfo | None) -> Itera
                 stretch.start = max(stretch.start, counted[-1].extent[1] - stretch.file.zero)
             if stretch.seconds > 1e-5:
                 counted.append(stretch)
+        # Only now, since a clock change would fold an hour that the recorder did record.
+        for file in files:
+            file.began = file.began.replace(tzinfo=file.began.tzinfo or clock)
         yield from counted
 
 
@@ -84,13 +91,13 @@ def _began(row: TimelineRow) -> datetime:
 
 
 def _lend_zones(rows: Sequence[TimelineRow], clock: tzinfo | None) -> None:
-    """A time without a zone takes `clock`, or else that of the recorder's last file with one."""
+    """Beside times with a zone, one without takes `clock`, or else that of the last such."""
     zoned = {
         began.replace(tzinfo=None): began.tzinfo for began in map(_began, rows) if began.tzinfo
     }
     times = sorted(zoned)
     for row in rows:
-        if (began := _began(row)).tzinfo is None and (clock or times):
+        if (began := _began(row)).tzinfo is None and times:
             last = max(bisect(times, began + timedelta(minutes=1)) - 1, 0)
             row.began = began.replace(tzinfo=clock or zoned[times[last]])
 
@@ -133,20 +140,34 @@ def _is_drift(one: PlacedFile, other: PlacedFile) -> bool:
     return start < next_start and end < next_end and end - next_start <= DRIFT_SECONDS
 
 
+def _level_tolerance(earlier: Stretch, later: Stretch) -> float:
+    """By how much two rows of the same time may differ in level, and still be the same sound."""
+    one, other = earlier.row, later.row
+    paths = one.recording.path, other.recording.path
+    if abs(earlier.file.zero - later.file.zero) >= 1:
+        # A piece that was cut from a recording has a level of its own.
+        is_one_site = len({recorder_folder(path).name for path in paths}) == 1
+        return math.inf if is_one_site else ROUNDING_DECIBELS
+    if 0.01 < max(abs(one.start - other.start), abs(one.end - other.end)) <= ROUNDING_SECONDS:
+        return math.inf
+    is_rounded = any(row.level_dbfs == round(row.level_dbfs, 1) for row in (one, other))
+    is_converted = paths[0].suffix.lower() != paths[1].suffix.lower()
+    return ROUNDING_DECIBELS if is_rounded or is_converted else SAME_LEVEL_DECIBELS
+
+
 def _check_agreement(earlier: Stretch, later: Stretch) -> None:
     one, other = earlier.row, later.row
     shared = min(earlier.extent[1], later.extent[1]) - max(earlier.extent[0], later.extent[0])
     if _is_drift(earlier.file, later.file) or shared <= min(ROUNDING_SECONDS, later.seconds / 2):
         return
-    is_same_span = earlier.extent == later.extent and one.start == other.start
     if one.label != other.label:
         heard = f'"{one.label}" against "{other.label}"'
-    elif is_same_span and abs(one.level_dbfs - other.level_dbfs) > ROUNDING_DECIBELS:
-        heard = f"{one.level_dbfs:.0f} dB against {other.level_dbfs:.0f} dB"
+    elif abs(one.level_dbfs - other.level_dbfs) > _level_tolerance(earlier, later):
+        heard = f"{one.level_dbfs:g} dB against {other.level_dbfs:g} dB"
     else:
         return
     raise DataError(
         f'{one} and {other} disagree about the recorder "{one.recorder}" at '
         f"{later.began:%Y-%m-%d %H:%M:%S}: {heard}. If they are the same audio, leave one out. "
-        "If not, name them apart with --site FOLDER=NAME or --site TIMELINE=NAME."
+        "If not, name them apart by their folder, files or timeline, with --site."
     )

@@ -1,8 +1,9 @@
 """Tell the recorders of timelines apart, and give them the user's names."""
 
+import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import combinations
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def tell_apart(rows: Sequence[TimelineRow]) -> None:
         if not row.states_recorder:
             # A newer timeline of the same file has read the serial number in its header.
             row.recorder = stated.get((row.recording.path, row.start, row.end), row.recorder)
-        if _folders(row.recording.path)[:1] == (row.recorder,):
+        if not row.recording.clock.recorder and _folders(row.recording.path)[:1] == (row.recorder,):
             by_name[row.recorder].append(row)
     for own in by_name.values():
         names = _distinct_names(own)
@@ -61,36 +62,36 @@ def _same_places(
             yield place, longer[0]
     heard: dict[Folders, dict[Hashable, set[Hashable]]] = defaultdict(lambda: defaultdict(set))
     for row in rows:
-        file = row.recording.path.name
-        heard[_folders(row.recording.path)][file].add((row.end, row.label, row.level_dbfs))
+        # Digital silence is the same everywhere.
+        if row.level_dbfs > -math.inf:
+            path = row.recording.path
+            heard[_folders(path)][path.stem].add((row.end, row.label, row.level_dbfs))
     for one, other in combinations(places, 2):
         shared = heard[one].keys() & heard[other].keys()
         if shared and all(heard[one][file] == heard[other][file] for file in shared):
             yield one, other
 
 
-def site_names(rows: Sequence[TimelineRow], sites: Mapping[str, str]) -> list[str]:
-    """For each row, the name in `sites` of its recorder, folder or timeline, or else its own."""
-    names = {_plain(key): name for key, name in sites.items()}
-    unused, found = set(names), []
-    for row in rows:
-        keys = [key for key in map(_plain, _handles(row)) if key in names] if names else []
-        unused.difference_update(keys)
-        found.append(names[keys[0]] if keys else row.recorder)
-    if typed := next((key for key in sites if _plain(key) in unused), None):
+def site_keys(rows: Sequence[TimelineRow], sites: Iterable[str]) -> list[str | None]:
+    """For each row, the first of `sites` that names its recorder, folder, file or timeline."""
+    keys = list(sites)
+
+    @cache
+    def matching(recorder: str, file: Path, timeline: Path) -> list[str]:
+        paths = [Path(str(path).casefold()) for path in (file, *file.parents, timeline)]
+        return [
+            key
+            for key in keys
+            if key.casefold() == recorder.casefold()
+            or (Path(key).name and any(path.match(key.casefold()) for path in paths))
+        ]
+
+    found = [keys and matching(row.recorder, row.recording.path, row.timeline) for row in rows]
+    used = {key for own in found for key in own}
+    if typed := next((key for key in keys if key not in used), None):
         known = sorted({row.recorder for row in rows})
         raise UsageError(
             f'--site: the timelines have no recorder "{typed}".{did_you_mean(typed, known)} '
             f"They have {some_of(known, 10)}."
         )
-    return found
-
-
-def _handles(row: TimelineRow) -> Iterator[str]:
-    yield row.recorder
-    yield from reversed(row.recording.path.parent.parts)
-    yield from (str(row.timeline), row.timeline.name)
-
-
-def _plain(name: str) -> str:
-    return name.casefold().rstrip("/\\")
+    return [own[0] if own else None for own in found]

@@ -12,7 +12,7 @@ from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import DataError, counted, some_of
 from soundscene.progress import log
 from soundscene.survey.coverage import each_second_once
-from soundscene.survey.recorders import site_names, tell_apart
+from soundscene.survey.recorders import site_keys, tell_apart
 from soundscene.survey.timelines import TimelineRow, read_timeline
 from soundscene.survey.zones import HOUR, by_hour, instant, local, zone_named
 
@@ -75,12 +75,13 @@ def summarise(
     rows = _without_excerpts([row for path in paths for row in read_timeline(path)])
     tell_apart(rows)
     by_recorder = defaultdict(list)
-    for row, site in zip(rows, site_names(rows, sites or {}), strict=True):
+    names = sites or {}
+    for row, key in zip(rows, site_keys(rows, names), strict=True):
         if row.began:
-            by_recorder[site, row.recorder].append(row)
+            by_recorder[names[key] if key else row.recorder, row.recorder, key].append(row)
 
     hours: dict[str, dict[datetime, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    for (site, _), own in by_recorder.items():
+    for (site, *_), own in by_recorder.items():
         for stretch in each_second_once(own, assumed):
             row, power = stretch.row, 10 ** (stretch.row.level_dbfs / 10)
             its_zone = shown or stretch.file.began.tzinfo

@@ -4,11 +4,12 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from soundscene.arrays import Ints
+from soundscene.audio.clock import recorder_folder
 from soundscene.audio.recording import Recording
 from soundscene.data.clips import Clip, clean_label
 from soundscene.data.corpus.blocks import TimeSpan, blocks, by_recorder, neighbours
@@ -25,7 +26,7 @@ _TAKE_IN_NAME = (
     TUT_NAME,
     re.compile(r"\d-(?P<place>\d+)-[A-Z](-\d+)?"),  # ESC-50
     re.compile(r"(?!(19|20)\d\d-\d\d-\d\d-)(?P<place>\d+)-\d+-\d+-\d+"),  # UrbanSound8K
-    re.compile(r"(?P<place>\d+)__.+__.+"),  # a download from Freesound
+    re.compile(r"(?P<place>\d+)__(?!\d__).+__.+"),  # a download from Freesound
     re.compile(r"(?P<place>.+?)[-_ .]+(seg|segment|part|piece|chunk|slice|split)[-_ ]?\d+", re.I),
 )
 
@@ -160,7 +161,7 @@ def _take_in_name(clip: Clip) -> str | None:
     return None
 
 
-def _subfolder(clip: Clip) -> Hashable:
+def _subfolder(clip: Clip) -> tuple[str, ...] | None:
     folders = [clean_label(part) for part in PurePosixPath(clip.name).parts[:-1]]
     # In train/train/1.wav, the first is the split and the second the label.
     own = [depth for depth, name in enumerate(folders) if name == clip.label]
@@ -168,6 +169,12 @@ def _subfolder(clip: Clip) -> Hashable:
         own.pop(0)
     below = [name for name in folders[own[0] + 1 :] if not split_called(name)] if own else []
     return (*folders[: own[0] + 1], below[0]) if below else None
+
+
+def _site_below_label(clip: Clip) -> str:
+    """Here folders are labels, so only those below can tell one recorder from another."""
+    take = _subfolder(clip)
+    return recorder_folder(Path(take[-1], clip.path.name)).name if take else ""
 
 
 def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[TimeSpan]]:
@@ -178,6 +185,5 @@ def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[
         if clip.group is None and (time := recording.time_at(clip.start)):
             start = time.replace(tzinfo=UTC).timestamp()
             span = TimeSpan(start, start + (facts[index].seconds if facts else 0), index)
-            # Here folders are labels, so they tell a recorder without a name only below those.
-            found.append((recording.clock.recorder or _subfolder(clip), span))
+            found.append((recording.clock.recorder or _site_below_label(clip), span))
     return by_recorder(found)
