@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from soundscene.errors import AudioError
+from soundscene.errors import AudioError, UsageError
 from soundscene.files import PathLike
 from soundscene.progress import log
 
@@ -20,7 +20,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def is_recording(path: Path) -> bool:
+def is_recording(path: PurePath) -> bool:
     return path.suffix.lower() in EXTENSIONS
 
 
@@ -57,9 +57,16 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
+def _as_path(item: object) -> Path:
+    """The items of an iterator cannot be checked before it is read."""
+    if not isinstance(item, str | os.PathLike) or "\0" in str(item):
+        raise UsageError(f"a recording cannot be {item!r:.60}. Give a path.")
+    return Path(item)
+
+
 def find_recordings(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
     """Named files as they are, and the recordings in named folders."""
-    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(_as_path, inputs))
     found = [
         file for path in paths for file in (recordings_under(path) if path.is_dir() else [path])
     ]

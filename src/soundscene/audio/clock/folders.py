@@ -1,7 +1,9 @@
 """Which of a file's folders stands for its site."""
 
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from soundscene.audio.clock.names import read_name
@@ -36,6 +38,11 @@ _SCHEDULE = re.compile(r"STUDY|AAO|.*\d\.\d+[-+ ]+\d+\.\d+[\]_]?")
 # In a tree such as 2024/05/31, what a bare number stands for below a folder of each unit.
 _UNIT_BELOW = {"year": "month", "month": "day", "day": "hour"}
 _LARGEST = {"month": 12, "day": 31, "hour": 23}
+# Digits alone, which may as well number a plot.
+_DIGITS = re.compile(r"\d\d(?:[-_. ]?\d\d){1,3}")
+_DIGIT_ORDERS = ("%Y", "%Y%m", "%m%Y", "%y%m%d", "%d%m%y", "%m%d%y", "%Y%m%d", "%d%m%Y", "%m%d%Y")
+# A folder may be dated when the card is collected, or when a year or a long deployment begins.
+_EARLIEST_FILE, _LATEST_FILE = timedelta(weeks=-13), timedelta(weeks=60)
 
 
 def recorder_folder(path: Path) -> Path:
@@ -48,12 +55,32 @@ def recorder_folder(path: Path) -> Path:
     for folder in reversed(path.parents):
         if unit in _UNIT_BELOW and _counts(folder.name, _UNIT_BELOW[unit], path):
             unit = _UNIT_BELOW[unit]
-        elif date := _DATE.fullmatch(folder.name):
+        elif (date := _DATE.fullmatch(folder.name)) and not _contradicts(path, folder.name):
             unit = date.lastgroup or ""
         else:
             name, unit = _site_name(folder.name, path.stem), ""
             site = folder.parent / name if name else site
     return site
+
+
+def _contradicts(path: Path, folder: str) -> bool:
+    """In plots/2001/20240501_060000.WAV, 2001 is a site."""
+    if not (_DIGITS.fullmatch(folder) and (start := read_name(path).start)):
+        return False
+    days = _first_days(re.sub(r"\D", "", folder))
+    start = start.replace(tzinfo=None)
+    return not any(_EARLIEST_FILE <= start - day <= _LATEST_FILE for day in days)
+
+
+@lru_cache(maxsize=1024)
+def _first_days(digits: str) -> list[datetime]:
+    days = []
+    for order in _DIGIT_ORDERS:
+        with suppress(ValueError):
+            # Reading alone would take one digit for a month or a day.
+            if (day := datetime.strptime(digits, order)).strftime(order) == digits:
+                days.append(day)
+    return days
 
 
 def _counts(name: str, unit: str, path: Path) -> bool:

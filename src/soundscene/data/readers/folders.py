@@ -1,5 +1,6 @@
 """DATA as a folder: labelled by its subfolders, by label files, or by the tables in it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,8 +11,10 @@ from soundscene.audio.find import files_under, is_recording
 from soundscene.data.clips import Clip, clean_label
 from soundscene.data.readers.file_index import relative_name
 from soundscene.data.readers.label_files import LabelFiles, label_file_kind, read_label_files
+from soundscene.data.readers.label_folders import Filing, check_labels_are_no_parts, read_filings
 from soundscene.data.readers.manifest import file_name, read_manifest, read_rows
 from soundscene.data.readers.split_names import find_split_folders, folders_of, split_within
+from soundscene.data.readers.unused import may_label
 from soundscene.data.tables.sheets import WORKBOOKS
 from soundscene.errors import DataError, counted, some_of
 from soundscene.progress import log
@@ -21,7 +24,7 @@ _AUDIOFOLDER_TABLES = ("metadata.csv", "metadata.jsonl")
 _TABLES = (".csv", ".tsv", ".jsonl", *WORKBOOKS)
 _MAY_HOLD_LABELS = (
     *_TABLES, ".txt", ".json", ".xls", ".ods", ".parquet", ".textgrid", ".eaf", ".lab", ".svl",
-    ".jams", ".srt", ".vtt", ".ann",
+    ".jams", ".srt", ".vtt", ".ann", ".yaml", ".yml", ".xml",
 )  # fmt: skip
 
 
@@ -31,7 +34,9 @@ def read_folder(root: Path) -> tuple[list[Clip], list[Path]]:
     recordings = list(filter(is_recording, files))
     texts = [path for path in files if path.suffix.lower() in _MAY_HOLD_LABELS]
     found = read_label_files(texts, recordings)
-    clips = _filed_and_marked(root, recordings, found)
+    folders = {path: path.relative_to(root).parts[:-1] for path in recordings}
+    filings = read_filings(set(folders.values()))
+    clips = _filed_and_marked(root, {path: filings[own] for path, own in folders.items()}, found)
 
     # The folders that `sample` wrote are labels, whatever has been noted in tables since.
     tables = [] if (root / _LEDGER).exists() else [path for path in texts if _is_manifest(path)]
@@ -39,31 +44,32 @@ def read_folder(root: Path) -> tuple[list[Clip], list[Path]]:
     if chosen:
         clips = _listed(root, chosen, recordings)
     elif not found.clips:
+        check_labels_are_no_parts(root, filings.values())
         for table in tables:
             _check_folders_are_labels(root, table, clips)
     read = set(chosen or found.label_files.values())
     if clips:
-        _warn_of_unused(root, texts, tables, found, read)
+        unread = [path for path in texts if path not in read and path.name != _LEDGER]
+        _warn_of_unused(root, list(may_label(unread, recordings)), tables, found, read)
         _warn_of_unlabelled(root, recordings, clips)
     return clips, [path for path in texts if path not in read]
 
 
-def _filed_and_marked(root: Path, recordings: list[Path], found: LabelFiles) -> list[Clip]:
-    folders = {path: path.relative_to(root).parts[:-1] for path in recordings}
-    splits = find_split_folders(folders.values())
-    filed, split_of = [], {}
-    for path, own in folders.items():
-        split_of[path], label_folders = splits.get(own, ("", own))
-        if label_folders and path not in found.label_files:
-            filed.append(Clip(path=path, name=path.name, label=clean_label(label_folders[0])))
+def _filed_and_marked(root: Path, filings: dict[Path, Filing], found: LabelFiles) -> list[Clip]:
+    filed = [
+        Clip(path=path, name=path.name, label=filing.label)
+        for path, filing in filings.items()
+        if filing.folders and path not in found.label_files
+    ]
     # Beside label files, folders are more often cards or days, unless they bear the labels' names.
     marked = found.clips
     if marked and not {clip.label for clip in marked} & {clip.label for clip in filed}:
         filed = []
-    return [
-        replace(clip, name=relative_name(clip.path, root), split=split_of.get(clip.path, ""))
-        for clip in filed + marked
-    ]
+    clips = []
+    for clip in filed + marked:
+        filing, name = filings.get(clip.path, Filing("", (), ())), relative_name(clip.path, root)
+        clips.append(replace(clip, name=name, split=filing.split, folds=filing.folds))
+    return clips
 
 
 def _is_manifest(path: Path) -> bool:
@@ -76,8 +82,9 @@ def _is_manifest(path: Path) -> bool:
         return False
     if row is None or not {"file", "label"} <= row.headers.keys():
         return False
-    # Answers come with a confidence, or in DCASE's form with a column for each label.
-    return not {"confidence", row["label"]} & (row.headers.keys() - {"file", "label"})
+    # Answers come with a number for a confidence, or in DCASE's form with a column for each label.
+    is_scored = re.match(r"[\d.]", row["confidence"])
+    return not is_scored and row["label"] not in row.headers.keys() - {"file", "label"}
 
 
 def _chosen_tables(
@@ -126,15 +133,14 @@ def _check_folders_are_labels(root: Path, table: Path, clips: list[Clip]) -> Non
 
 
 def _warn_of_unused(
-    root: Path, texts: list[Path], tables: list[Path], found: LabelFiles, read: set[Path]
+    root: Path, others: list[Path], tables: list[Path], found: LabelFiles, read: set[Path]
 ) -> None:
-    metadata = [path for path in texts if path.name.casefold() in _AUDIOFOLDER_TABLES]
     reasons = {
         "To use a table, give it as DATA": tables,
-        "A table needs the columns file and label": metadata,
         "The folder's table gives the labels": found.label_files.values(),
         "A label file must lie beside its recording, and bear its name": found.unmatched,
         "A label file must be text from Audacity or Raven": found.not_understood,
+        "To use one, give it as DATA, as a table with the columns file and label": others,
     }
     told = set(read)
     for reason, files in reasons.items():

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
 from soundscene.audio.find import is_recording
 from soundscene.data.clips import Clip, SplitName, clean_label
@@ -17,6 +18,7 @@ from soundscene.data.readers.split_names import (
     split_called,
     split_within,
 )
+from soundscene.data.readers.time_columns import is_bound, span_of
 from soundscene.data.tables.rows import (
     FILE_NAMES,
     LABEL_NAMES,
@@ -38,14 +40,6 @@ COLUMNS = {
     ),
     "group": ("group", "groupid", "identifier", "fsid", "srcfile", "freesoundid"),
     "fold": ("fold", "kfold"),
-    "start": (
-        "start", "starts", "startsec", "startseconds", "starttime", "onset", "begin",
-        "starttimes", "begintime", "begintimes", "onsets", "tmin",
-    ),
-    "end": (
-        "end", "ends", "endsec", "endseconds", "endtime", "stop", "endtimes", "stoptime", "tmax",
-    ),
-    "offset": ("offset", "offsets"),
 }  # fmt: skip
 _SPLIT_NAMES = ("split", "subset", "partition", "set")
 
@@ -80,7 +74,23 @@ def _json_rows(path: Path) -> Iterator[Row]:
 def file_name(row: Row) -> str:
     if "\0" in row["file"]:
         raise DataError(f"{row.origin}: the file's name holds a NUL. Save the table again.")
+    _check_id_is_the_file(row)
     return row.text("file").replace("\\", "/").removeprefix("./")
+
+
+def _check_id_is_the_file(row: Row) -> None:
+    """A row's number may be another file's name, so it counts only if no cell names a file."""
+    header = row.headers.get("file", "")
+    if not fold_name(header).endswith(("id", "recording", "clip")):
+        return
+    if is_recording(Path(row["file"])):
+        return
+    for column, cell in row.cells.items():
+        if is_recording(other := PureWindowsPath(cell)) and other.stem != row["file"]:
+            raise DataError(
+                f'{row.origin}: either "{header}" or "{row.headers[column]}" may name the '
+                "recording. Call the right column file."
+            )
 
 
 def listed_clips(path: Path) -> list[Clip]:
@@ -114,7 +124,7 @@ def read_manifest(path: Path, recordings: Sequence[Path] | None = None) -> list[
 def _clip(row: Row, root: Path) -> Clip:
     # Spreadsheets turn 1 into 1.0 in a column with an empty cell.
     name, fold = file_name(row), re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", row["fold"])
-    start, end = _times(row)
+    start, end = span_of(row)
     return Clip(
         path=root / name,
         name=name,
@@ -123,27 +133,14 @@ def _clip(row: Row, root: Path) -> Clip:
         folds=(fold,) if fold else (),
         start=start,
         end=end,
-        columns={name: value for name, value in row.cells.items() if name not in COLUMNS},
+        columns={name: value for name, value in row.cells.items() if _is_users(name)},
         origin=row.origin,
     )
 
 
-def _times(row: Row) -> tuple[float, float | None]:
-    # UrbanSound8K's times are those of the slice in the original upload.
-    if fold_name(row.headers.get("file", "")) == "slicefilename":
-        return 0.0, None
-    start = row.number("start") if row["start"] else 0.0
-    # After an onset, an offset is the end. Alone, other tools use the word for the start.
-    if row["offset"] and not row["start"]:
-        raise DataError(f'{row.origin}: "offset" alone is ambiguous. Name it start or end.')
-    end = next((row.number(column) for column in ("end", "offset") if row[column]), None)
-    if start < 0 or (end is not None and end <= start):
-        until = "the end" if end is None else f"{end:g}"
-        raise DataError(
-            f"{row.origin}: the clip runs from {start:g} to {until}. "
-            "Give seconds, with the start at 0 or later and before the end."
-        )
-    return start, end
+@lru_cache(maxsize=1024)
+def _is_users(column: str) -> bool:
+    return column not in COLUMNS and not is_bound(column)
 
 
 def _split_cell(cells: Mapping[str, str]) -> str:

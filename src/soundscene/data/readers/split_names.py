@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from soundscene.data.clips import Clip, SplitName
-from soundscene.data.tables.rows import fold_name
+from soundscene.data.tables.rows import fold_name, words_of
 from soundscene.progress import log
 
 Folders = tuple[str, ...]
@@ -17,7 +17,9 @@ _SPLITS: dict[str, SplitName] = {
     "val": "validation", "valid": "validation", "validation": "validation",
     "validate": "validation", "dev": "validation", "development": "validation",
     "test": "test", "testing": "test", "eval": "test", "evaluate": "test", "evaluation": "test",
+    "holdout": "test", "heldout": "test",
 }  # fmt: skip
+_FILLER = re.compile(r"(audio|wav|clip|file|sound|soundscape|recording|data|set|split)s?|\d+")
 
 
 def split_called(name: str) -> SplitName:
@@ -27,13 +29,18 @@ def split_called(name: str) -> SplitName:
 
 def split_within(name: str) -> SplitName:
     """The split that one word of `name` stands for, as in `audio_train`."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    found = {split for word in words if (split := split_called(word))}
+    found = {split for word in (name, *words_of(name)) if (split := split_called(word))}
     return found.pop() if len(found) == 1 else ""
 
 
 def folders_of(name: str) -> Folders:
     return tuple(name.split("/")[:-1])
+
+
+def shared_depth(paths: Iterable[Folders]) -> int:
+    """How many folders wrap all of `paths`."""
+    levels = map(set, zip(*paths, strict=False))
+    return len(list(takewhile(lambda names: len(names) == 1, levels)))
 
 
 def find_split_folders(folders: Iterable[Folders]) -> dict[Folders, tuple[SplitName, Folders]]:
@@ -42,10 +49,10 @@ def find_split_folders(folders: Iterable[Folders]) -> dict[Folders, tuple[SplitN
     It is empty if no folder is a split. Splits lie above the labels or just below them.
     """
     paths = set(folders)
-    # Folders that wrap everything, such as audio/, may lie above the splits.
-    levels = map(set, zip(*paths, strict=False))
-    shared = len(list(takewhile(lambda names: len(names) == 1, levels)))
-    for depth in (shared, shared - 1) if shared else (0,):
+    # Folders that wrap everything, such as audio/, may lie above the splits or below one.
+    shared = shared_depth(paths)
+    highest = 0 if len(paths) > 1 else max(shared - 1, 0)
+    for depth in range(shared, highest - 1, -1):
         if splits := _splits_above_labels({path[depth:] for path in paths if path[depth:]}):
             return {path: _divided(path[depth:], splits) for path in paths}
     below = {path: split_called("".join(path[shared + 1 : shared + 2])) for path in paths}
@@ -67,7 +74,7 @@ def _splits_above_labels(paths: set[Folders]) -> dict[str, SplitName]:
     for name, *rest in paths:
         children[name].add(rest[0] if rest else "")
     worded = {name: split_within(name) for name in children}
-    if all(worded.values()) and len(set(worded.values())) > 1:
+    if all(worded.values()) and len(set(worded.values())) > 1 and _name_parts(children):
         return worded
     # Among other folders, a name such as test_tone is a label, unless it holds the same labels
     # as the folder of another split.
@@ -81,6 +88,18 @@ def _splits_above_labels(paths: set[Folders]) -> dict[str, SplitName]:
         for name, split in called.items()
         if split == "test" or _holds_labels(name, children, len(called) > 1)
     }
+
+
+def _name_parts(children: Mapping[str, set[str]]) -> bool:
+    """Tell esc_train and esc_test, which differ only in the split, from train_horn and lab_test."""
+    splits_of: dict[tuple[str, ...], set[SplitName]] = defaultdict(set)
+    for name, own in children.items():
+        words = [] if split_called(name) else words_of(name)
+        rest = tuple(word for word in words if not (split_called(word) or _FILLER.fullmatch(word)))
+        if not rest and not (name.casefold() == "train" and "" in own):
+            return True
+        splits_of[rest].add(split_within(name))
+    return any(len(splits) > 1 for splits in splits_of.values())
 
 
 def _has_twin(name: str, splits: Mapping[str, SplitName], children: Mapping[str, set[str]]) -> bool:

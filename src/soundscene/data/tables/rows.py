@@ -26,7 +26,8 @@ ColumnNamer = Callable[[list[str]], Sequence[str] | None]
 FILE_NAMES = (
     "file", "filename", "filepath", "path", "audio", "audiofile", "audiopath", "fname",
     "slicefilename", "recording", "clip", "wav", "audiofilename", "wavfile", "wavpath",
-    "soundfile", "relativepath", "recordingid", "audioid", "clipid", "fileid", "itemid", "id",
+    "soundfile", "relativepath", "clipname", "audioname", "recordingname", "wavname",
+    "recordingid", "audioid", "clipid", "fileid", "itemid", "id",
 )  # fmt: skip
 LABEL_NAMES = ("label", "scenelabel", "scene", "class", "classname", "category", "target")
 
@@ -43,6 +44,10 @@ def _from_cell(text: str) -> str:
 @lru_cache(maxsize=1024)
 def fold_name(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
 
 
 @dataclass(frozen=True)
