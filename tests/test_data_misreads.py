@@ -62,6 +62,7 @@ def test_a_row_number_is_not_the_file_beside_file_names(tmp_path):
         {"train/audio/a": "a train", "train/audio/b": "b train", "test/audio": None},
         {"train/train/a": "a train", "train/train/b": "b train", "test/test/a": "a test"},
         {"train/a/x": "a train", "train/b/x": "b train", "test/a/y": "a test"},
+        {"train/a": "a train", "train/b": "b train", "test/c/x": "c test", "test/c/y": "c test"},
         {"train/wav/bus": "bus train", "train/wav/train": "train train"},
         {"ride/train/x": "ride", "ride/train/y": "ride", "ride/bus": "ride", "park": "park"},
         {"train/a": "a train", "train/b": "b train", "public_test": None},

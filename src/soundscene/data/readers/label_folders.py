@@ -68,10 +68,13 @@ def _without_wrappers(filings: dict[Folders, Filing]) -> dict[Folders, Filing]:
         return filings
 
     def unwrapped(filing: Filing) -> Filing:
-        shared = filing.folders[: depths.get((filing.split, filing.folds), 0)]
+        part = (filing.split, filing.folds)
+        shared = filing.folders[: depths.get(part, 0)]
         depth = len(shared)
-        if (filing.split, filing.folds) != widest:
-            depth = next((i for i, name in enumerate(shared) if name in labels), depth)
+        if part != widest and not labels & branches.get(part, set()):
+            # A label that training lacks lies as deep as those that it has.
+            as_deep = min(depth, depths[widest])
+            depth = next((i for i, name in enumerate(shared) if name in labels), as_deep)
         return Filing(filing.split, filing.folds, filing.folders[depth:])
 
     return {path: unwrapped(filing) for path, filing in filings.items()}
