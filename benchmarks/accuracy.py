@@ -5,8 +5,8 @@ python benchmarks/accuracy.py [EXPERIMENT]...
 
 import sys
 import time
-from collections import Counter
-from itertools import combinations
+from functools import cache
+from itertools import product
 
 import numpy as np
 from common import (
@@ -21,48 +21,68 @@ from common import (
     run_named,
     without_padding,
 )
+from conditions import RATE, in_the_field
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.corpus import read_corpus, read_usable
+from soundscene.data.corpus.corpus import read_usable
 from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits
 from soundscene.data.corpus.splits import grouped_splits
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
 from soundscene.systems import configure
-from soundscene.systems.texture import Texture
-from soundscene.training.calibration import HeldOutScores
+from soundscene.training.calibrated import calibrate
 from soundscene.training.fit import predict
-from soundscene.training.linear.novelty import fit_novelty
-from soundscene.training.preparation import prepare
+from soundscene.training.preparation import FeatureCache, prepare
 from soundscene.training.system import Run
 
+SYSTEMS = ("texture", "ensemble")
 
-def prepared_texture(dataset):
+
+def features_of(name, dataset):
+    (system,) = configure([name], {})
     corpus = read_usable(read_dataset(DATA / dataset / "clips.csv"))
-    return corpus, prepare(Texture(), corpus, Run())
+    return system, corpus, FeatureCache(system, corpus, Run())
 
 
-def model_without(fold, dataset):
+@cache
+def model_without(fold, dataset, system="texture"):
     listed = [row for row in rows(dataset) if row["fold"] != fold]
-    return soundscene.train(manifest(fresh("training") / "clips.csv", listed))
+    return soundscene.train(manifest(fresh("training") / "clips.csv", listed), system)
 
 
 def splits():
-    """The default system on the given folds, and on five other group-wise splits."""
-    header("Data", "Given folds", "Calibration error", "Mean of other splits", "Spread")
-    for dataset in DATASETS:
-        corpus, prepared = prepared_texture(dataset)
+    """On the given folds, and on five other group-wise splits."""
+    header("System", "Data", "Given folds", "Calibration error", "Other splits", "Spread")
+    for name, dataset in product(SYSTEMS, DATASETS):
+        system, corpus, features = features_of(name, dataset)
         others = (grouped_splits(corpus.targets, corpus.groups, 5, seed) for seed in range(5))
         given, *results = (
-            score(cross_validate(Texture(), prepared, EvaluationProtocol(each, "", ()), Run()))
+            score(cross_validate(system, features, EvaluationProtocol(each, "", ()), Run()))
             for each in (given_splits(corpus), *others)
         )
         scores = [100 * result.macro_accuracy for result in results]
         first = (f"{100 * given.macro_accuracy:.1f}", f"{given.calibration_error:.3f}")
-        line(dataset, *first, f"{np.mean(scores):.1f}", f"{np.std(scores):.1f}")
+        line(name, dataset, *first, f"{np.mean(scores):.1f}", f"{np.std(scores):.1f}")
+
+
+def field():
+    """Train on esc10's clean folds, and test in noise, in rooms, cut short and narrowed."""
+    header("System", "Test audio", "Macro accuracy", "Right", "Wrong", "(unknown)")
+    backgrounds = [at_rate(row["file"], RATE)[0] for row in rows("urban")]
+    for system in SYSTEMS:
+        answers, generator = {}, np.random.default_rng(0)
+        for row in rows("esc10"):
+            model, clip = model_without(row["fold"], "esc10", system), at_rate(row["file"], RATE)[0]
+            for name, audio in in_the_field(clip, backgrounds, generator):
+                answers.setdefault(name, []).append((row["label"], model.classify(*audio)))
+        for name, own in answers.items():
+            truth, labels, best = np.array([(t, p.label, p.most_probable) for t, p in own]).T
+            right, unknown = np.mean(labels == truth), np.mean(labels == "(unknown)")
+            shares = (balanced_accuracy_score(truth, best), right, 1 - right - unknown, unknown)
+            line(system, name, *(f"{100 * share:.1f}" for share in shares))
 
 
 def versions(path, folder, generator):
@@ -103,61 +123,42 @@ def robustness():
 
 def unknown():
     """Leave each label out of training, and tell its clips from those of known labels."""
-    corpus, prepared = prepared_texture("esc10")
-    areas = []
-    for label in range(len(corpus.labels)):
-        is_new, novelty = [], []
-        for split in given_splits(corpus):
-            train, test = prepared.examples.sides(split)
-            train = train.where(train.targets != label)
-            fit = Texture().fit(train, prepared.spec, Run())
-            judge = fit_novelty(fit.classifier, train, HeldOutScores(fit.held_out_fits))
-            novelty += list(judge(predict(fit.classifier, test).embedding) - judge.threshold)
-            is_new += list(test.targets == label)
-        areas.append(roc_auc_score(is_new, novelty))
-    header("Mean AUROC", "Lowest")
-    line(f"{np.mean(areas):.3f}", f"{min(areas):.3f}")
+    header("System", "Mean AUROC", "Lowest")
+    for name in SYSTEMS:
+        system, corpus, features = features_of(name, "esc10")
+        prepared, areas = features.for_training_on(corpus), []
+        for label in range(len(corpus.labels)):
+            is_new, novelty = [], []
+            for split in given_splits(corpus):
+                train, test = prepared.examples.sides(split)
+                train, test = train.where(train.targets != label), test.originals()
+                calibrated = calibrate(system.fit(train, prepared.spec, Run()), train)
+                novelty += list(calibrated.of_scores(predict(calibrated.classifier, test))[1])
+                is_new += list(test.targets == label)
+            areas.append(roc_auc_score(is_new, novelty))
+        line(name, f"{np.mean(areas):.3f}", f"{min(areas):.3f}")
 
 
-def duplicates():
-    """Copy a fifth of esc10 in three ways, and count what is found."""
-    folder, listed, source = fresh("copies"), rows("esc10"), {}
-    for index in np.random.default_rng(0).choice(len(listed), 80, replace=False):
-        row = listed[index]
-        samples, rate = soundscene.read_audio(row["file"])
-        (folder / f"exact{index}.ogg").write_bytes(row["file"].read_bytes())
-        write_audio(folder / f"mp3{index}.mp3", samples, rate)
-        write_audio(folder / f"quiet{index}.wav", samples / 2, rate)
-        for name in (f"exact{index}.ogg", f"mp3{index}.mp3", f"quiet{index}.wav"):
-            source[len(listed)] = index
-            listed.append(row | {"file": folder / name})
-    copies = read_corpus(read_dataset(manifest(folder / "clips.csv", listed))).copies
-    found = Counter(listed[i]["file"].suffix for i, j in source.items() if copies[i] == copies[j])
-    paired = [(i, j) for i, j in combinations(range(400), 2) if copies[i] == copies[j]]
-    header("Exact", "MP3", "6 dB quieter", "Other pairs")
-    names = [" = ".join(listed[index]["file"].stem for index in pair) for pair in paired]
-    line(*(f"{found[suffix]} of 80" for suffix in (".ogg", ".mp3", ".wav")), names or "none")
-
-
-def leakage():
-    """Cut urban into two-second files with DCASE names, in class folders."""
-    folder, pieces = fresh("pieces"), []
-    for number, row in enumerate(rows("urban")):
-        samples, rate = soundscene.read_audio(row["file"])
-        (folder / row["label"]).mkdir(exist_ok=True)
-        for part in range(5):
-            path = (
-                folder / row["label"] / f"{row['label']}-{row['group']}-{5 * number + part}-a.wav"
-            )
-            write_audio(path, samples[:, 2 * part * rate : 2 * (part + 1) * rate], rate)
-            pieces.append({"file": path, "label": row["label"], "group": row["group"]})
-    results = (
-        soundscene.evaluate(folder),
-        soundscene.evaluate(manifest(fresh("true") / "clips.csv", pieces)),
-        soundscene.evaluate(folder, group_by="none"),
-    )
-    header("Default", "True groups", "Random folds")
-    line(*(f"{100 * result.macro_accuracy:.1f}" for result in results))
+def events():
+    """Put five seconds of each esc10 clip into a minute of another sound."""
+    header("System", "Events that a window is sure of", "Kept")
+    for system in SYSTEMS:
+        kept, generator = [], np.random.default_rng(0)
+        for fold in "12345":
+            model = model_without(fold, "esc10", system)
+            own = [row for row in rows("esc10") if row["fold"] == fold]
+            clips = [without_padding(at_rate(row["file"], RATE))[0] for row in own]
+            for row, clip in zip(own, clips, strict=True):
+                scene = generator.choice([name for name in model.labels if name != row["label"]])
+                others = [each for r, each in zip(own, clips, strict=True) if r["label"] == scene]
+                audio, start = np.concatenate(others), generator.integers(10 * RATE, 25 * RATE)
+                audio[start : start + len(clip)] = clip
+                timeline = model.timeline(audio, RATE)
+                is_near = np.abs(timeline.times - start / RATE - 2.5) < 5
+                if timeline.probabilities[is_near, model.labels.index(row["label"])].max() >= 0.8:
+                    near = (s for s in timeline if s.start < start / RATE + 5 < s.end + 5)
+                    kept.append(row["label"] in {segment.label for segment in near})
+        line(system, len(kept), f"{100 * np.mean(kept):.1f}")
 
 
 def timelines():
@@ -222,5 +223,5 @@ def full_width():
 
 
 if __name__ == "__main__":
-    of_texture = [splits, robustness, unknown, duplicates, leakage, timelines]
-    run_named([*of_texture, encoders, full_width], sys.argv[1:])
+    quick = [splits, field, robustness, unknown, events, timelines]
+    run_named([*quick, encoders, full_width], sys.argv[1:])

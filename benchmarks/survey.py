@@ -78,7 +78,7 @@ def random_excerpts(archive, truth, seed):
 def share_errors(model, archive, truth):
     """The mean error of an hourly share, and the share of an hour given to a wrong label."""
     files, output = sorted(archive.iterdir()), archive.with_name("timeline.csv")
-    with map_resumably(TimelineJob(model), files, RuntimeOptions()) as timelines:
+    with map_resumably(TimelineJob(model, model.decision()), files, RuntimeOptions()) as timelines:
         OneStream(Output(output, "timeline", True), "csv", files).write(timelines, RATE / 2)
     survey, errors = summarise([output]), []
     for hour, tally in survey.hours["SITE1"].items():

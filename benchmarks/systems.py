@@ -17,7 +17,7 @@ from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score
 from soundscene.parallel.runtime import limit_threads
 from soundscene.systems import configure
-from soundscene.training.calibration import HeldOutScores
+from soundscene.training.calibrated import calibrate
 from soundscene.training.export import to_model
 from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
@@ -39,7 +39,7 @@ def measure(system, dataset):
     facts = {"accuracy": score(predictions).macro_accuracy, "seconds": features + fitting}
     if dataset == "esc10":
         _, train, fit = fits[0]
-        model = to_model(system, train, fit, HeldOutScores(fit.held_out_fits), run, {})
+        model = to_model(system, train, calibrate(fit, train.examples), fit.size, run, {})
         facts |= {"bytes": len(model.content), "parameters": fit.size.parameters}
     return facts
 

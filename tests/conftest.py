@@ -1,15 +1,18 @@
+import hashlib
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from support import LABELS, RATE, scene, write_wav
+from yamnet_stand_in import as_tflite, random_weights
 
 import soundscene
 from soundscene.cli import main
+from soundscene.data.downloads import weights
 
 settings.register_profile(
     "quick",
@@ -27,6 +30,7 @@ def private_cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOUNDSCENE_CACHE", str(folder))
+        patch.delenv("SOUNDSCENE_MODELS", raising=False)
         # The suite runs two tests at once, and idle threads that spin would slow both.
         patch.setenv("OMP_WAIT_POLICY", "PASSIVE")
         yield folder
@@ -37,6 +41,23 @@ def real_data():
     if not os.environ.get("SOUNDSCENE_DATA"):
         pytest.skip("SOUNDSCENE_DATA is not set")
     return Path(os.environ["SOUNDSCENE_DATA"]).resolve()
+
+
+@pytest.fixture
+def real_yamnet(real_data, monkeypatch):
+    monkeypatch.setenv("SOUNDSCENE_MODELS", str(real_data / "models"))
+
+
+@pytest.fixture
+def small_yamnet(tmp_path_factory, monkeypatch):
+    """A file of YAMNet's form with random weights, which passes for the real one."""
+    content = as_tflite(random_weights())
+    checksum = f"sha256:{hashlib.sha256(content).hexdigest()}"
+    stand_in = replace(weights.YAMNET, bytes=len(content), checksum=checksum)
+    monkeypatch.setattr(weights, "YAMNET", stand_in)
+    monkeypatch.setenv("SOUNDSCENE_MODELS", str(folder := tmp_path_factory.mktemp("models")))
+    (folder / "yamnet.tflite").write_bytes(content)
+    return folder / "yamnet.tflite"
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,12 @@ def test_a_full_disk_is_one_line_and_loses_nothing(model_file, card, undisturbed
 def test_a_changed_file_is_done_again(model, tmp_path, monkeypatch):
     monkeypatch.setattr(ClassifyJob, "few_files", 0)
     files = [write_wav(tmp_path / "a.wav", scene("rain", 0, seconds=2))]
-    arguments = ClassifyJob(model, unknown=False), files, RuntimeOptions(), tmp_path / "labels.csv"
+    arguments = (
+        ClassifyJob(model, model.decision(False)),
+        files,
+        RuntimeOptions(),
+        tmp_path / "labels.csv",
+    )
     with pytest.raises(KeyboardInterrupt), map_resumably(*arguments):
         raise KeyboardInterrupt
     write_wav(files[0], scene("cafe", 0, seconds=2))

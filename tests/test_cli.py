@@ -37,7 +37,7 @@ def test_classify_writes_each_format(cli, model_file, tmp_path):
     for name in ("a.csv", "a.jsonl", "a.txt", "a.tsv"):
         assert cli("classify", model_file, "set", "-o", name).status == 0
     (row,) = parse_csv((tmp_path / "a.csv").read_text())
-    assert list(row) == ["file", "label", "confidence", "p_cafe", "p_forest", "p_rain"]
+    assert list(row) == ["file", "label", "confidence", "p_cafe", "p_forest", "p_rain", "novelty"]
     assert (row["label"], row["confidence"]) == ("rain", row["p_rain"])
     assert json.loads((tmp_path / "a.jsonl").read_text())["label"] == "rain"
     assert (tmp_path / "a.txt").read_text() == "audio/1.wav\train\n"

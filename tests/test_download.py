@@ -62,7 +62,7 @@ def server(monkeypatch):
 
 
 def dataset(server, *, has_checksum=True, size=None):
-    md5 = hashlib.md5(server.content).hexdigest() if has_checksum else None
+    md5 = f"md5:{hashlib.md5(server.content).hexdigest()}" if has_checksum else None
     url = f"http://127.0.0.1:{server.server_port}/set.zip"
     return PublicDataset(
         "A set", "CC0", (Archive("set.zip", url, size or len(server.content), md5),)
@@ -129,9 +129,12 @@ def test_free_space_is_checked_before_any_request(server, tmp_path):
 def test_the_catalogue_has_every_zenodo_archive(real_data):
     rows = parse_csv((real_data / "zenodo.tsv").read_text(), "\t")
     ours = {
-        (a.file, a.bytes, a.md5) for each in catalogue().values() for a in each.archives if a.md5
+        (a.file, a.bytes, a.checksum)
+        for each in catalogue().values()
+        for a in each.archives
+        if a.checksum
     }
-    assert ours == {(row["file"], int(row["bytes"]), row["md5"]) for row in rows}
+    assert ours == {(row["file"], int(row["bytes"]), f"md5:{row['md5']}") for row in rows}
 
 
 def test_an_archive_with_one_damaged_member_unpacks_none(server, tmp_path):

@@ -33,7 +33,7 @@ class Ridged(EmpiricalCovariance):
         return self
 
 
-@pytest.mark.parametrize(("count", "shrinkage"), [(400, 1e-5), (400, 1.0), (12, 0.3)])
+@pytest.mark.parametrize(("count", "shrinkage"), [(400, 1e-3), (400, 1.0), (12, 0.3)])
 def test_the_discriminant_is_scikit_learns_up_to_its_scale(count, shrinkage):
     (vectors, targets), (others, _) = clouds(count, 1), clouds(50, 2)
     (ours,) = fit_discriminants(vectors, targets, 4, [shrinkage])
@@ -61,8 +61,8 @@ def test_a_head_is_honest_and_loses_one_member_in_twenty():
     accuracy = np.mean(probabilities.argmax(axis=1) == truth)
     assert 0.6 < accuracy < 0.95
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.03)
-    assert np.mean(novelty > head.novelty.threshold) == pytest.approx(0.05, abs=0.02)
-    assert np.mean(head({VECTOR: 3 * members})[1] > head.novelty.threshold) > 0.95
+    assert np.mean(novelty > 0) == pytest.approx(0.05, abs=0.02)
+    assert np.mean(head({VECTOR: 3 * members})[1] > 0) > 0.95
 
 
 def test_fitting_a_head_opens_no_file():

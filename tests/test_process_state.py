@@ -156,7 +156,7 @@ def test_a_seed_draws_what_torch_itself_draws_from_it():
 
 def test_loading_an_encoder_leaves_the_notices_of_transformers_alone(tmp_path):
     notices = pytest.importorskip("transformers").logging
-    from soundscene.systems.pretrained.encoders import load
+    from soundscene.systems.pretrained.hugging_face import load
 
     before = notices.is_progress_bar_enabled(), notices.get_verbosity()
     with pytest.raises(soundscene.SoundsceneError):

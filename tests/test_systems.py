@@ -17,8 +17,13 @@ from soundscene.training.inputs import InputSpec
 
 QUICK = {
     "texture": {},
-    "pretrained": {"encoder": "whisper"},
-    "ensemble": {"members": "texture,pretrained,dcase2018", "encoder": "ast", "epochs": 2},
+    "pretrained": {"encoder": "whisper", "altered_copies": 1},
+    "ensemble": {
+        "members": "texture,pretrained,dcase2018",
+        "encoder": "ast",
+        "epochs": 2,
+        "altered_copies": 1,
+    },
     "compact": {"epochs": 2},
     "xu2017": {"epochs": 1, "views": "left,mid"},
     "hao2018": {"epochs": 1, "width": 0.04, "steps": 2, "views": "mid,side"},
@@ -109,7 +114,7 @@ def test_embeddings_equal_those_of_transformers_on_full_length_input(encoders, f
     import torch
     import transformers
 
-    from soundscene.systems.pretrained.encoders import build
+    from soundscene.systems.pretrained.hugging_face import build
 
     audio, folder = noise(seconds, 16_000)[0], str(encoders / family)
     audio *= np.linspace(0.01, 1, len(audio), dtype=np.float32)

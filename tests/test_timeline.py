@@ -63,7 +63,8 @@ def test_the_smoothed_path_is_the_best_of_all(seed, penalty):
 @given(st.lists(st.integers(0, 2), min_size=6, max_size=40), st.integers(1, 6))
 def test_no_run_stays_shorter_than_the_least_duration(path, least):
     scores = np.eye(3)[path]
-    smoothed = absorb_short_runs(np.array(path), scores, np.arange(len(path) + 1), least)
+    edges, is_kept = np.arange(len(path) + 1), np.zeros(len(path), bool)
+    smoothed = absorb_short_runs(np.array(path), scores, edges, least, is_kept)
     assert min(end - start for start, end in runs(smoothed)) >= least
 
 

@@ -23,6 +23,7 @@ _NAMES: dict[object, str] = {
     str: "text",
     os.PathLike: "a path",
     NoneType: "None",
+    Mapping: "a dictionary",
     Sequence: "a list",
     Iterable: "a list",
 }
@@ -68,6 +69,8 @@ def _is_of(value: Any, annotation: Any) -> bool:
     if kind in (str, os.PathLike):
         text = os.fspath(value) if isinstance(value, kind) else None
         return isinstance(text, str) and "\0" not in text
+    if kind is Mapping:
+        return isinstance(value, Mapping)
     if kind in (Sequence, Iterable):
         if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
             return False

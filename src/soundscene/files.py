@@ -84,11 +84,15 @@ def make_folder(path: Path) -> Path:
     return path
 
 
-def cache_folder(name: str) -> Path:
-    """A private folder for scratch data. Not the temporary folder, which is often in memory."""
+def cache_root() -> Path:
     import platformdirs
 
-    root = Path(os.environ.get("SOUNDSCENE_CACHE") or platformdirs.user_cache_dir("soundscene"))
+    return Path(os.environ.get("SOUNDSCENE_CACHE") or platformdirs.user_cache_dir("soundscene"))
+
+
+def cache_folder(name: str) -> Path:
+    """A private folder for scratch data. Not the temporary folder, which is often in memory."""
+    root = cache_root()
     with writing(root):
         (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
     return root / name

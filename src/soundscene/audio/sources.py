@@ -31,15 +31,17 @@ class MemorySource:
 
 
 class Watched:
-    """Passes a source through, and tells `report` how many seconds of it have gone by."""
+    """Passes a source through, and tells `report` how many `seconds` of it have gone by."""
 
-    def __init__(self, source: Source, report: Callable[[float], None]) -> None:
+    def __init__(self, source: Source, report: Callable[[float], None] = lambda _: None) -> None:
         self.source, self.report = source, report
         self.sample_rate, self.positions = source.sample_rate, source.positions
+        self.seconds = 0.0
 
     def blocks(self) -> Iterator[Floats]:
         samples = 0
         for block in self.source.blocks():
             samples += block.shape[1]
-            self.report(samples / self.sample_rate)
+            self.seconds = samples / self.sample_rate
+            self.report(self.seconds)
             yield block

@@ -64,6 +64,14 @@ Overwrite = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Unknown = Annotated[bool, Option(help="Never answer (unknown); give the most probable label.")]
+Thresholds = Annotated[
+    list[str] | None,
+    Option(
+        "--threshold",
+        metavar="[LABEL=]P",
+        help="The least probability for an answer, of every label or of one. Repeat it for more.",
+    ),
+]
 Hop = Annotated[
     float | None,
     Option(metavar="SECONDS", help="The time between windows.", show_default="half a window"),

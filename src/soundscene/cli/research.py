@@ -7,24 +7,34 @@ from typer import Argument, Option
 
 from soundscene.choices import Rule, Weighting
 from soundscene.cli import options as shared
+from soundscene.errors import UsageError
 from soundscene.overwriting import check_outputs
 from soundscene.progress import log
 
 
 def download(
-    name: Annotated[str, Argument(metavar="NAME", help="Such as tut2017, tut2018 or esc50.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="A dataset such as tut2018 or esc50, or yamnet.")
+    ],
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="Where to put it.", show_default="NAME")
     ] = None,
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
-    """Fetch and unpack a public dataset. An interrupted download resumes.
+    """Fetch a public dataset, or YAMNet's weights. An interrupted download resumes.
 
     Example: soundscene download tut2017
     """
     from soundscene.data import downloads
 
+    if name.lower() == "yamnet":
+        from soundscene.data.downloads.weights import yamnet_file
+
+        if folder:
+            raise UsageError("YAMNet goes to the folder SOUNDSCENE_MODELS. Set that instead.")
+        log.info('YAMNet is ready, as "%s".', yamnet_file())
+        return
     folder = folder or Path(name)
     downloads.download(downloads.dataset_named(name), folder, overwrite=overwrite)
     command = ["classify", "MODEL"] if name.endswith("eval") else ["evaluate"]

@@ -8,6 +8,7 @@ from typer import Option
 
 from soundscene.choices import SWITCH_PENALTY, TimelineFormat
 from soundscene.cli import options as shared
+from soundscene.model import thresholds
 from soundscene.overwriting import check_outputs
 from soundscene.overwriting.signatures import Kind
 from soundscene.parallel.resuming import map_resumably
@@ -20,6 +21,7 @@ def classify(
     output: shared.OutputPath = None,
     file_format: shared.Format = None,
     unknown: shared.Unknown = True,
+    threshold: shared.Thresholds = None,
     overwrite: shared.Overwrite = False,
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
@@ -38,8 +40,8 @@ def classify(
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     model, files = load(model_file), find_recordings(audio)
     check_outputs([table], [model_file, *audio])
-    job, runtime = ClassifyJob(model, unknown), RuntimeOptions(scheduler=scheduler)
-    with map_resumably(job, files, runtime, output) as rows:
+    job = ClassifyJob(model, model.decision(unknown, thresholds.parse(threshold)))
+    with map_resumably(job, files, RuntimeOptions(scheduler=scheduler), output) as rows:
         if rows:
             with opened(table) as stream:
                 write_predictions(stream, file_format, model.labels, rows)
@@ -63,12 +65,17 @@ def timeline(
     hop: shared.Hop = None,
     min_duration: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="The shortest segment.", show_default="one window"),
+        Option(
+            metavar="SECONDS",
+            help="The shortest segment.",
+            show_default="one window, unless the model is sure",
+        ),
     ] = None,
     switch_penalty: Annotated[
         float, Option(metavar="N", help="A higher one gives fewer changes of label.")
     ] = SWITCH_PENALTY,
     unknown: shared.Unknown = True,
+    threshold: shared.Thresholds = None,
     overwrite: shared.Overwrite = False,
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
@@ -91,11 +98,12 @@ def timeline(
     from soundscene.outputs.text.formats import choose_format
     from soundscene.outputs.text.timelines import BY_SUFFIX
 
-    smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
+    smoothing = Smoothing(hop, min_duration, switch_penalty)
     picture = shared.output_at(plot, "plot", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     model, files = load(model_file), without_excerpts(find_recordings(audio))
-    job, runtime = TimelineJob(model, smoothing), RuntimeOptions(scheduler=scheduler)
+    job = TimelineJob(model, model.decision(unknown, thresholds.parse(threshold)), smoothing)
+    runtime = RuntimeOptions(scheduler=scheduler)
     destination: LabelFolder | OneStream
     if output and is_label_folder(output, file_format):
         check_outputs([picture], [model_file, *audio])
@@ -122,6 +130,7 @@ def listen(
     ] = None,
     hop: shared.Hop = None,
     unknown: shared.Unknown = True,
+    threshold: shared.Thresholds = None,
     threads: shared.Threads = None,
 ) -> None:
     """Label live sound: a display on a terminal, and JSON Lines otherwise.
@@ -133,10 +142,11 @@ def listen(
     from soundscene.model.classifier import load
     from soundscene.model.timeline import Smoothing
 
-    model, smoothing = load(model_file), Smoothing(hop=hop, unknown=unknown)
+    model, smoothing = load(model_file), Smoothing(hop=hop)
+    decision = model.decision(unknown, thresholds.parse(threshold))
     smoothing.hop_samples(model.window)
     with open_live(device) as source:
-        moments = live.listen(model, source, smoothing)
+        moments = live.listen(model, source, smoothing, decision)
         if sys.stdout.isatty():
             from soundscene.outputs.text.live import show
 

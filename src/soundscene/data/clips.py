@@ -87,4 +87,5 @@ def without_test_clips(dataset: Dataset) -> Dataset:
 
 def clean_label(text: str) -> str:
     # macOS spells accents in folder names with combining marks; they must equal typed ones.
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())
+    label = unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())
+    return label.lower() if label.lower() in (SILENCE, UNKNOWN) else label

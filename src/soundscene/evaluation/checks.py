@@ -35,7 +35,8 @@ class Finding:
 def find_faults(corpus: Corpus, run: Run) -> list[Finding]:
     checks = (_files, _duplicates, _groups_across_folds, _label_names, _rare_labels, _giveaways)
     findings = [each for check in checks for each in check(corpus)]
-    sounding = corpus.subset([i for i, facts in enumerate(corpus.facts) if not facts.is_silent])
+    has_sound = np.array([not facts.is_silent for facts in corpus.facts])
+    sounding = corpus.subset(np.flatnonzero(has_sound & (corpus.targets < len(corpus.labels))))
     return findings + despite_failures(lambda usable: list(_mislabelled(usable, run)), sounding)
 
 
@@ -118,8 +119,12 @@ def _label_names(corpus: Corpus) -> Iterator[Finding]:
 
 
 def _rare_labels(corpus: Corpus) -> Iterator[Finding]:
-    groups, clips = groups_per_label(corpus.targets, corpus.groups), np.bincount(corpus.targets)
-    for label in np.flatnonzero((groups < RARE_GROUPS) | (clips < RARE_SHARE * np.median(clips))):
+    labels = len(corpus.labels)
+    groups = groups_per_label(corpus.targets, corpus.groups)[:labels]
+    clips = np.bincount(corpus.targets)[:labels]
+    for label in np.flatnonzero(
+        (groups < RARE_GROUPS) | (clips < RARE_SHARE * np.median(clips if labels else 0))
+    ):
         effect = "it cannot be scored" if groups[label] < 2 else "its score will be unsure"
         yield Finding(
             "rare_label",
@@ -164,7 +169,7 @@ def _mislabelled(corpus: Corpus, run: Run) -> Iterator[Finding]:
     splits = grouped_splits(corpus.targets, corpus.groups, FOLDS, run.seed) if corpus.clips else []
     if not splits:
         return
-    system = Texture(altered_copies=0)
+    system = Texture(altered_copies=0, unknown=False)
     scored = cross_validate(
         system, FeatureCache(system, corpus, run), EvaluationProtocol(tuple(splits), "", ()), run
     )

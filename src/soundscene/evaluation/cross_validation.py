@@ -1,16 +1,20 @@
 """Train and test a system on each split."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from soundscene.arrays import Flags, Floats
 from soundscene.data.corpus.protocol import EvaluationProtocol
 from soundscene.data.corpus.splits import Split
 from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.progress import track
-from soundscene.training.calibration import HeldOutScores, tempered
-from soundscene.training.fit import Fit, Scores, predict
+from soundscene.training.calibrated import Calibrated, calibrate
+from soundscene.training.calibration import HeldOutScores
+from soundscene.training.examples import Examples
+from soundscene.training.fit import Fit, predict
+from soundscene.training.linear.novelty import THRESHOLD
 from soundscene.training.preparation import FeatureCache, Prepared
 from soundscene.training.system import Run, System
 
@@ -34,36 +38,50 @@ def cross_validate(
         training = corpus.subset(split.train)
         prepared = features.for_training_on(training)
         train, test = prepared.examples.sides(split)
-        train = train.renumbered(training.truth)
+        train, test = train.renumbered(training.truth), test.originals()
         fit = system.fit(train, prepared.spec, run)
-        temperature = HeldOutScores(fit.held_out_fits).temperature() if run.calibrate else 1.0
-        scores = predict(tempered(fit.classifier, temperature), test)
-        folds.append((split, test, _over_all_labels(scores, training.labels, corpus.labels)))
+        calibrated = Calibrated(fit.classifier, HeldOutScores(()))
+        if run.calibrate:
+            calibrated = calibrate(fit, train, with_novelty=system.unknown)
+        folds.append(_test(calibrated, test, training.labels))
         curves += [replace(curve, name=f"fold {split.name}, {curve.name}") for curve in fit.curves]
         on_fit(split, replace(prepared, corpus=training, examples=train), fit)
 
-    voters = dict.fromkeys(name for _, _, scores in folds for name in scores.voters)
+    voters = dict.fromkeys(name for fold in folds for name in fold.voters)
     return ClipPredictions(
         system=system.name,
         corpus=corpus,
         labels=corpus.labels,
-        tested=np.concatenate([test.clips for _, test, _ in folds]),
-        folds=tuple(split.name for split, test, _ in folds for _ in test.clips),
-        probabilities=np.concatenate([test.by_clip(s.probabilities) for _, test, s in folds]),
+        tested=np.concatenate([split.test for split in splits]),
+        folds=tuple(split.name for split in splits for _ in split.test),
+        probabilities=np.concatenate([fold.probabilities for fold in folds]),
+        is_rejected=np.concatenate([fold.is_rejected for fold in folds]),
         voters={
-            name: np.concatenate(
-                [test.by_clip(s.voters.get(name, 0 * s.probabilities)) for _, test, s in folds]
-            )
+            name: np.concatenate([f.voters.get(name, 0 * f.probabilities) for f in folds])
             for name in voters
         },
         method=protocol.description,
         curves=curves,
         notes=protocol.notes,
+    ).with_counter_examples_apart()
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """A row for each of its test clips."""
+
+    probabilities: Floats
+    voters: dict[str, Floats]
+    is_rejected: Flags
+
+
+def _test(calibrated: Calibrated, test: Examples, learnt: Sequence[str]) -> _Fold:
+    scores = predict(calibrated.classifier, test)
+    probabilities, novelty = calibrated.of_scores(scores)
+    # A label that the fold did not train on gets a probability of 0.
+    placing = np.array(learnt)[:, None] == np.array(test.truth.labels)
+    return _Fold(
+        test.by_clip(probabilities) @ placing,
+        {name: test.by_clip(own) @ placing for name, own in scores.voters.items()},
+        test.by_clip(np.zeros(len(test)) if novelty is None else novelty) > THRESHOLD,
     )
-
-
-def _over_all_labels(scores: Scores, learnt: Sequence[str], labels: Sequence[str]) -> Scores:
-    """A label that a fold did not train on gets a probability of 0."""
-    placing = np.array(learnt)[:, None] == np.array(labels)
-    voters = {name: probabilities @ placing for name, probabilities in scores.voters.items()}
-    return replace(scores, probabilities=scores.probabilities @ placing, voters=voters)

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from soundscene.arrays import Floats, Ints
+from soundscene.arrays import Flags, Floats, Ints
 from soundscene.model.decision import best_labels
 
 CALIBRATION_BINS = 10
@@ -21,6 +21,29 @@ class Accuracies(TypedDict):
     clips: int
     accuracy: float
     macro_accuracy: float
+
+
+class Rejections(TypedDict):
+    """What the user gets once (unknown) is an answer. `accuracy` is among the clips that keep a
+    label, and `right` and `rejected` are shares of all. `false_alarms` is the share of the
+    counter-examples that get a label.
+    """
+
+    accuracy: float | None
+    right: float
+    rejected: float
+    counter_examples: int
+    false_alarms: float | None
+
+
+def rejections(is_right: Flags, is_rejected: Flags, false_alarms: Flags) -> Rejections:
+    return {
+        "accuracy": None if is_rejected.all() else float(is_right[~is_rejected].mean()),
+        "right": float(np.mean(is_right & ~is_rejected)),
+        "rejected": float(is_rejected.mean()),
+        "counter_examples": len(false_alarms),
+        "false_alarms": float(false_alarms.mean()) if len(false_alarms) else None,
+    }
 
 
 def confusion(truth: Ints, predicted: Ints, labels: int) -> Ints:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from soundscene.evaluation import bootstrap, metrics
-from soundscene.evaluation.metrics import Accuracies, LabelMetrics
+from soundscene.evaluation.metrics import Accuracies, LabelMetrics, Rejections
 from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.model.decision import best_labels
 from soundscene.tabular import Tabular
@@ -34,6 +34,7 @@ class Result(Tabular):
     interval: tuple[float, float]
     log_loss: float | None
     calibration_error: float | None
+    rejections: Rejections | None
     per_class: dict[str, LabelMetrics]
     folds: list[FoldMetrics]
     views: dict[str, Accuracies]
@@ -125,6 +126,11 @@ def score(predictions: ClipPredictions) -> Result:
         ),
         log_loss=metrics.log_loss(truth, probabilities) if is_scored else None,
         calibration_error=metrics.calibration_error(truth, probabilities) if is_scored else None,
+        rejections=None
+        if predictions.is_rejected is None
+        else metrics.rejections(
+            truth == predicted, predictions.is_rejected, predictions.false_alarms
+        ),
         per_class={
             label: metrics.label_metrics(counts, number)
             for number, label in enumerate(predictions.labels)

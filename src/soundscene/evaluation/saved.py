@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from soundscene.data.clips import Clip
+from soundscene.data.clips import UNKNOWN, Clip
 from soundscene.data.corpus.corpus import ClipsFailedError, Corpus
 from soundscene.data.readers.predictions import PredictionFile
 from soundscene.errors import DataError, counted, some_of
@@ -74,7 +74,8 @@ def score_model(model: Model, corpus: Corpus) -> ClipPredictions:
         probabilities=np.pad(probabilities, ((0, 0), (0, len(strangers)))),
         method=f"a saved {model.system} model",
         notes=tuple(notes),
-    )
+        is_rejected=np.array([each.label == UNKNOWN for each in answers]),
+    ).with_counter_examples_apart()
 
 
 def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredictions:
@@ -99,12 +100,17 @@ def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredic
     # Predictions for some of the folds are complete if they cover those folds.
     folds = {corpus.clips[clip].fold for clip in rows if len(corpus.clips[clip].folds) < 2}
     set_aside = {clip.key for clip, _ in corpus.unreadable}
-    missing = [c.key for i, c in enumerate(corpus.clips) if c.fold in folds and i not in rows]
+    missing = [
+        c.key
+        for i, c in enumerate(corpus.clips)
+        if c.fold in folds and i not in rows and c.label != UNKNOWN
+    ]
     faults = {
         "is missing the rows of": missing,
         "has extra rows, not in the data, for": [file for file in extra if file not in set_aside],
         "has repeated rows for": repeated,
     }
+    rejected = np.array(predictions.answers) == UNKNOWN
     labels = tuple(sorted({*corpus.labels, *predictions.labels}))
     strangers = sorted(set(predictions.labels) - set(corpus.labels))
     problems = tuple(
@@ -125,7 +131,8 @@ def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredic
         method="predictions from a file",
         notes=(f"The data has no label {some_of(strangers)}.",) if strangers else (),
         problems=problems,
-    )
+        is_rejected=rejected[list(rows.values())] if rejected.any() else None,
+    ).with_counter_examples_apart()
 
 
 def _match(files: Sequence[str], clips: Sequence[Clip]) -> Iterator[int | None]:

@@ -1,4 +1,4 @@
-"""The spectrograms that pretrained encoders were trained on. Both take 16 kHz audio."""
+"""The spectrograms that pretrained encoders were trained on. All take 16 kHz audio."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ def at_usual_level(waveform: Array) -> Array:
     )
 
 
-def _under(mel: Mel, power: Array, top_hertz: float) -> Array:
+def silenced_above(top_hertz: float, mel: Mel, power: Array) -> Array:
     return power * constant(np.arange(mel.bands) < mel.bands_under(top_hertz), like=power)
 
 
@@ -42,12 +42,12 @@ class WhisperInput:
         mirrored = xp.concat([xp.flip(ends[0], axis=2), waveform, xp.flip(ends[1], axis=2)], axis=2)
         count = self.frame_count(waveform.shape[-1])
         (power,) = mel.of_frames(frames(mirrored, length=FRAME, hop=HOP, count=count, lead=0))
-        decades = xp.log10(xp.maximum(_under(mel, power, self.top_hertz), 1e-10))
+        decades = xp.log10(xp.maximum(silenced_above(self.top_hertz, mel, power), 1e-10))
         floor = peak(decades, axis=(1, 2), keepdims=True) - WHISPER_DECADES
         return (xp.maximum(decades, floor) + 4.0) / 4.0
 
 
-class _KaldiMel(Mel):
+class KaldiMel(Mel):
     @property
     def taper(self) -> Floats:
         return np.pad(np.hanning(FRAME), (0, self.fft_size - FRAME))
@@ -76,7 +76,7 @@ class KaldiInput:
     def __call__(self, waveform: Array) -> Array:
         """Map `[batch, 1, samples]` to `[batch, frames, bands]`."""
         xp, count = namespace(waveform), self.frame_count(waveform.shape[-1])
-        mel = _KaldiMel(
+        mel = KaldiMel(
             sample_rate=SAMPLE_RATE, fft_size=512, bands=self.bands, lowest_hertz=20, scale="htk"
         )
         cut = frames(waveform, length=FRAME, hop=HOP, count=count, lead=0)
@@ -84,5 +84,7 @@ class KaldiInput:
         # The first sample has no predecessor, but the window is zero there.
         emphasised = pad(cut[..., 1:] - PRE_EMPHASIS * cut[..., :-1], 1, mel.fft_size - FRAME)
         (power,) = mel.of_frames(emphasised)
-        floored = xp.maximum(_under(mel, power, self.top_hertz), float(np.finfo(np.float32).eps))
+        floored = xp.maximum(
+            silenced_above(self.top_hertz, mel, power), float(np.finfo(np.float32).eps)
+        )
         return (xp.log(floored) - self.mean) / (2 * self.spread)

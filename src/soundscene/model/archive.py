@@ -12,6 +12,7 @@ from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.files import absolute, digest
 from soundscene.model.classifier import Model
+from soundscene.model.decision import SceneDecision
 from soundscene.model.prediction import Prediction
 from soundscene.model.timeline import Segment, Smoothing
 from soundscene.parallel.jobs import NamedFile, R
@@ -26,6 +27,7 @@ class _ModelJob(ResumableJob[R]):
     splits_files = True
 
     model: Model
+    decision: SceneDecision
 
     @abstractmethod
     def label(self, source: Source, recording: Recording) -> Any: ...
@@ -54,14 +56,12 @@ class _ModelJob(ResumableJob[R]):
 
 @dataclass(frozen=True)
 class ClassifyJob(_ModelJob[Prediction]):
-    unknown: bool = True
-
     @property
     def key(self) -> str:
-        return digest("classify", self.model.content, self.unknown)
+        return digest("classify", self.model.content, self.decision)
 
     def label(self, source: Source, recording: Recording) -> Any:
-        return vars(self.model.classify_source(source, unknown=self.unknown))
+        return vars(self.model.classify_source(source, self.decision))
 
     def restore(self, entry: Entry) -> Prediction:
         return Prediction(**entry["result"])
@@ -76,12 +76,12 @@ class TimelineJob(_ModelJob[list[Segment]]):
 
     @property
     def key(self) -> str:
-        return digest("timeline", self.model.content, self.smoothing)
+        return digest("timeline", self.model.content, self.decision, self.smoothing)
 
     def label(self, source: Source, recording: Recording) -> Any:
         return [
             vars(each) | {"start_time": each.start_time and each.start_time.isoformat()}
-            for each in self.model.timeline_source(source, self.smoothing, recording)
+            for each in self.model.timeline_source(source, self.smoothing, self.decision, recording)
         ]
 
     def restore(self, entry: Entry) -> list[Segment]:

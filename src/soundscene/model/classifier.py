@@ -15,7 +15,7 @@ from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.levels import Meter
 from soundscene.audio.recording import Recording
 from soundscene.audio.samples import as_samples, checked_rate
-from soundscene.audio.sources import MemorySource, Source
+from soundscene.audio.sources import MemorySource, Source, Watched
 from soundscene.audio.windows import (
     Window,
     WindowBatch,
@@ -31,6 +31,7 @@ from soundscene.model.decision import SceneDecision
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
 from soundscene.model.session import Session
+from soundscene.model.thresholds import Threshold, by_label
 from soundscene.model.timeline import Smoothing, Timeline, to_timeline
 from soundscene.model.window_scores import WindowScores
 from soundscene.overwriting import Output
@@ -119,14 +120,21 @@ class Model:
 
     @checks_arguments
     def classify(
-        self, audio: Audio, sample_rate: float | None = None, *, unknown: bool = True
+        self,
+        audio: Audio,
+        sample_rate: float | None = None,
+        *,
+        unknown: bool = True,
+        threshold: Threshold = None,
     ) -> Prediction:
         """Label a file, or an array with its `sample_rate`, as a whole.
 
-        With `unknown=False`, a sound unlike the training data gets its most probable label.
+        With `unknown=False`, a sound unlike the training data gets its most probable label. A
+        label under `threshold`, which is one probability or one for each label, is (unknown).
         """
+        decision = self.decision(unknown, threshold)
         with open_audio(audio, sample_rate) as source:
-            return self.classify_source(source, unknown=unknown)
+            return self.classify_source(source, decision)
 
     @checks_arguments
     def timeline(
@@ -138,30 +146,38 @@ class Model:
         min_duration: float | None = None,
         switch_penalty: float = Smoothing.switch_penalty,
         unknown: bool = True,
+        threshold: Threshold = None,
     ) -> Timeline:
         """Cut a recording of any length into segments, each with one label.
 
         Windows are `hop` seconds apart, by default half a window. A change of label has to be
-        worth `switch_penalty`, and a segment lasts `min_duration` seconds, by default one window.
+        worth `switch_penalty`, and a segment lasts `min_duration` seconds. By default that is one
+        window, unless the model is sure of it.
         """
-        smoothing = Smoothing(hop, min_duration, switch_penalty, unknown)
+        smoothing = Smoothing(hop, min_duration, switch_penalty)
+        decision = self.decision(unknown, threshold)
         with open_audio(audio, sample_rate) as source:
             recording = None
             if isinstance(source, Decoder):
                 recording = Recording.of(absolute(source.name), source)
-            return self.timeline_source(source, smoothing, recording)
+            return self.timeline_source(source, smoothing, decision, recording)
 
-    def classify_source(self, source: Source, *, unknown: bool = True) -> Prediction:
-        return self.decision(unknown).predict_whole(self._score_all(cover(source, self.window)))
+    def classify_source(self, source: Source, decision: SceneDecision | None = None) -> Prediction:
+        watched = Watched(source)
+        windows = WindowScores.joined(self._score_all(cover(watched, self.window)))
+        return (decision or self.decision()).for_length(watched.seconds).predict_whole(windows)
 
     def timeline_source(
-        self, source: Source, smoothing: Smoothing, recording: Recording | None
+        self,
+        source: Source,
+        smoothing: Smoothing,
+        decision: SceneDecision,
+        recording: Recording | None,
     ) -> Timeline:
         meter = Meter(source)
         scores = WindowScores.joined(self.window_scores(meter, smoothing))
-        return to_timeline(
-            scores, meter, self.decision(smoothing.unknown), self.window, smoothing, recording
-        )
+        decision = decision.for_length(meter.samples / meter.sample_rate)
+        return to_timeline(scores, meter, decision, self.window, smoothing, recording)
 
     def window_scores(
         self, source: Source, smoothing: Smoothing, *, live: bool = False
@@ -173,9 +189,15 @@ class Model:
             return map(self._score, batched(windows, 1))
         return self._score_all(batched(windows, self.window.batch_size))
 
-    def decision(self, unknown: bool = True) -> SceneDecision:
-        threshold = self.metadata.unknown_threshold
-        return SceneDecision(self.labels, threshold if unknown else None, threshold is not None)
+    def decision(self, unknown: bool = True, threshold: Threshold = None) -> SceneDecision:
+        limit, least = self.metadata.unknown_threshold, by_label(threshold, self.labels)
+        return SceneDecision(
+            self.labels,
+            unknown_threshold=limit if unknown else None,
+            has_novelty=limit is not None,
+            least=least,
+            unknown_under_seconds=self.metadata.unknown_under_seconds,
+        )
 
     def _score(self, batch: WindowBatch) -> WindowScores:
         starts, samples = batch

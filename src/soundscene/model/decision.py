@@ -1,11 +1,12 @@
 """The one place where a model's scores become an answer: a label, (unknown) or (silence)."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from soundscene.arrays import Floats, Ints
+from soundscene.arrays import Flags, Floats, Ints
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.model.prediction import Prediction
 from soundscene.model.window_scores import WindowScores
@@ -13,6 +14,7 @@ from soundscene.model.window_scores import WindowScores
 # However sure one window is, its say against its neighbours is capped.
 LEAST_PROBABILITY = 0.05
 MOST_NOVELTY_SAY = 2.0
+SURE_PROBABILITY = 0.8
 IMPOSSIBLE = -1e4
 
 
@@ -24,22 +26,30 @@ def best_labels(probabilities: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class SceneDecision:
-    """A novelty above `unknown_threshold` is (unknown). Without a threshold, none is."""
+    """(unknown) is a novelty above `unknown_threshold`, or a label under its `least` confidence."""
 
     labels: tuple[str, ...]
     unknown_threshold: float | None = None
     has_novelty: bool = False
+    least: Mapping[str, float] = field(default_factory=dict)
+    unknown_under_seconds: float = 0.0
 
     @property
     def answers(self) -> tuple[str, ...]:
         return (*self.labels, UNKNOWN, SILENCE)
+
+    def for_length(self, seconds: float) -> "SceneDecision":
+        """A recording that is too brief to judge is (unknown), whatever its novelty."""
+        is_too_brief = self.unknown_threshold is not None and seconds < self.unknown_under_seconds
+        return replace(self, unknown_threshold=-math.inf) if is_too_brief else self
 
     def predict(
         self, probabilities: Floats, novelty: float = 0.0, *, is_silent: bool = False
     ) -> Prediction:
         """From the scores of one clip or window."""
         best = int(best_labels(probabilities))
-        is_unknown = self.unknown_threshold is not None and novelty > self.unknown_threshold
+        is_novel = self.unknown_threshold is not None and novelty > self.unknown_threshold
+        is_unknown = is_novel or self.is_too_unsure(best, probabilities[best])
         return Prediction(
             label=SILENCE if is_silent else UNKNOWN if is_unknown else self.labels[best],
             confidence=float(probabilities[best]),
@@ -47,17 +57,15 @@ class SceneDecision:
             novelty=float(novelty) if self.has_novelty else None,
         )
 
-    def predict_whole(self, windows: Iterable[WindowScores]) -> Prediction:
+    def is_too_unsure(self, answer: int, confidence: float) -> bool:
+        return bool(confidence < self.least.get(self.answers[answer], 0))
+
+    def predict_whole(self, windows: WindowScores) -> Prediction:
         """From the mean of a clip's windows. Silent ones count only if there are no others."""
-        # Row 0 sums the windows with sound, row 1 the silent ones. The last column is novelty.
-        totals, counts = np.zeros((2, len(self.labels) + 1)), np.zeros(2)
-        for scores in windows:
-            kinds = np.stack([~scores.silent, scores.silent])
-            totals += kinds @ np.column_stack([scores.probabilities, scores.novelty])
-            counts += kinds.sum(axis=1)
-        row = 0 if counts[0] else 1
-        means = totals[row] / counts[row]
-        return self.predict(means[:-1], means[-1], is_silent=row == 1)
+        is_silent = bool(windows.silent.all())
+        counts = windows.silent == is_silent
+        probabilities = windows.probabilities[counts].mean(axis=0, dtype=float)
+        return self.predict(probabilities, windows.novelty[counts].mean(), is_silent=is_silent)
 
     def evidence(self, windows: WindowScores) -> Floats:
         """`[windows, answers]`, in nats, for smoothing to weigh against its penalty."""
@@ -68,6 +76,14 @@ class SceneDecision:
             unknown = labels.max(axis=1) + np.clip(excess, -MOST_NOVELTY_SAY, MOST_NOVELTY_SAY)
         sound = np.where(windows.silent[:, None], IMPOSSIBLE, np.column_stack([labels, unknown]))
         return np.column_stack([sound, np.where(windows.silent, 0, IMPOSSIBLE)])
+
+    def sure_labels(self, windows: WindowScores) -> Flags:
+        """`[windows, answers]`: where one window alone is reason enough for a segment."""
+        is_known = ~windows.silent
+        if self.unknown_threshold is not None:
+            is_known &= windows.novelty <= self.unknown_threshold
+        is_sure = (windows.probabilities >= SURE_PROBABILITY) & is_known[:, None]
+        return np.pad(is_sure, ((0, 0), (0, len(self.answers) - len(self.labels))))
 
     def confidence(self, answer: int, probabilities: Floats) -> float:
         """Of an answer that was given for `[windows, labels]` together."""

@@ -1,6 +1,6 @@
 """Trace a function of the waveform into a model file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import ndonnx
 import numpy as np
@@ -26,14 +26,20 @@ def embed(network: onnx.ModelProto, *inputs: Array) -> list[Array]:
     return [ndonnx.asarray(output) for output in outputs.values()]
 
 
-def build(
-    function: Callable[[Array], Mapping[str, Array]], window: Window, metadata: Metadata
-) -> bytes:
+def trace(function: Callable[[Array], Mapping[str, Array]], window: Window) -> onnx.ModelProto:
     shape = ("batch", window.channels, window.samples)
     waveform = ndonnx.argument(shape=shape, dtype=ndonnx.float32)
     with ignoring_warnings():
         outputs = {name: array.unwrap_spox() for name, array in function(waveform).items()}
-        model = spox.build({INPUT: waveform.unwrap_spox()}, outputs)
+        model: onnx.ModelProto = spox.build({INPUT: waveform.unwrap_spox()}, outputs)
+    model.ir_version = IR_VERSION
+    return model
+
+
+def build(
+    function: Callable[[Array], Mapping[str, Array]], window: Window, metadata: Metadata
+) -> bytes:
+    model = trace(function, window)
     for output in model.graph.output:
         widths = [len(metadata.labels)] if output.name == PROBABILITIES else []
         output.CopyFrom(
@@ -42,7 +48,6 @@ def build(
             )
         )
     _tidy(model.graph)
-    model.ir_version = IR_VERSION
     model.producer_name, model.producer_version = "soundscene", __version__
     onnx.helper.set_model_props(model, metadata.to_properties())
     return bytes(model.SerializeToString())
@@ -73,13 +78,26 @@ def _tidy(graph: onnx.GraphProto) -> None:
             tensors.append(onnx.numpy_helper.from_array(values, short))
 
     public = {"", *(each.name for each in (*graph.input, *graph.output))}
-    for node in steps:
-        if any(attribute.type == onnx.AttributeProto.GRAPH for attribute in node.attribute):
-            raise NotImplementedError(f"{node.op_type} has a subgraph, whose names are not tidied")
-        for note in ("name", "doc_string", "metadata_props"):
-            node.ClearField(note)
-        for edges in (node.input, node.output):
-            edges[:] = [n if n in public else names.setdefault(n, f"v{len(names)}") for n in edges]
+
+    def short_name(name: str) -> str:
+        return name if name in public else names.setdefault(name, f"v{len(names)}")
+
+    _rename(steps, short_name)
     del graph.node[:], graph.value_info[:], graph.initializer[:]
     graph.node.extend([*casts, *steps])
     graph.initializer.extend(tensors)
+
+
+def _rename(nodes: Iterable[onnx.NodeProto], short_name: Callable[[str], str]) -> None:
+    for node in nodes:
+        for note in ("name", "doc_string", "metadata_props"):
+            node.ClearField(note)
+        for edges in (node.input, node.output):
+            edges[:] = map(short_name, list(edges))
+        # A subgraph, as in a loop, uses the names of the graph around it.
+        for inner in (each.g for each in node.attribute if each.type == each.GRAPH):
+            inner.doc_string = ""
+            del inner.value_info[:]
+            for value in (*inner.input, *inner.output, *inner.initializer):
+                value.name = short_name(value.name)
+            _rename(inner.node, short_name)

@@ -7,6 +7,7 @@ from typing import Any
 from soundscene.audio.live import Microphone
 from soundscene.audio.sources import Source
 from soundscene.model.classifier import Model
+from soundscene.model.decision import SceneDecision
 from soundscene.model.prediction import Prediction
 from soundscene.model.timeline import Smoothing
 
@@ -23,9 +24,11 @@ class Moment:
         return {"start": self.start, "end": self.end, **self.prediction.as_record()}
 
 
-def listen(model: Model, source: Source, smoothing: Smoothing) -> Iterator[Moment]:
+def listen(
+    model: Model, source: Source, smoothing: Smoothing, decision: SceneDecision
+) -> Iterator[Moment]:
     for scores in model.window_scores(source, smoothing, live=True):
         dropped = source.dropped_seconds if isinstance(source, Microphone) else 0.0
         start = float(scores.starts[0]) / model.sample_rate + dropped
-        prediction = model.decision(smoothing.unknown).predict_whole([scores])
+        prediction = decision.predict_whole(scores)
         yield Moment(start, start + model.window.seconds, prediction)

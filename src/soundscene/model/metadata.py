@@ -23,6 +23,7 @@ class Metadata:
     training: dict[str, Any] = field(default_factory=dict)
     clip_hashes: tuple[str, ...] = ()
     unknown_threshold: float | None = None
+    unknown_under_seconds: float = 0.0
     format_version: int = FORMAT_VERSION
 
     def to_properties(self) -> dict[str, str]:
@@ -38,6 +39,7 @@ class Metadata:
         }
         if self.unknown_threshold is not None:
             properties["unknown_threshold"] = repr(self.unknown_threshold)
+            properties["unknown_under_seconds"] = repr(self.unknown_under_seconds)
         return properties
 
     @classmethod
@@ -63,6 +65,7 @@ class Metadata:
                 training=dict(json.loads(properties.get("training", "{}"))),
                 clip_hashes=_texts(properties.get("clip_hashes", "[]")),
                 unknown_threshold=None if threshold is None else float(threshold),
+                unknown_under_seconds=float(properties.get("unknown_under_seconds", 0)),
             )
             metadata._check()
         except (KeyError, TypeError, ValueError, RecursionError) as error:

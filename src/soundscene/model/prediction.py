@@ -17,7 +17,10 @@ class Prediction(Tabular):
 
     def as_record(self) -> dict[str, Any]:
         """The fields of the JSON Lines outputs."""
-        return {name: getattr(self, name) for name in ("label", "confidence", "probabilities")}
+        return {
+            name: getattr(self, name)
+            for name in ("label", "confidence", "probabilities", "novelty")
+        }
 
     def records(self) -> list[dict[str, Any]]:
         ranked = sorted(self.probabilities.items(), key=lambda item: -item[1])

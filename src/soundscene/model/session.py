@@ -15,22 +15,26 @@ from soundscene.parallel.runtime import RuntimeOptions
 MOST_WINDOW_SAMPLES = 1 << 24
 
 
+def open_session(content: bytes, runtime: RuntimeOptions) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = runtime.cores
+    options.log_severity_level = 4
+    # Spinning threads would take the cores from decoding and from other workers.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A model is one file. No folder can lie under this name, so none of its references open.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
+    return onnxruntime.InferenceSession(
+        content, options, ["CPUExecutionProvider"], enable_fallback=False
+    )
+
+
 class Session:
     def __init__(self, content: bytes, name: str, runtime: RuntimeOptions) -> None:
         self.name = name
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = runtime.cores
-        options.log_severity_level = 4
-        # Spinning threads would take the cores from decoding and from other workers.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # A model is one file. No folder can lie under this name, so none of its references open.
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", os.devnull
-        )
         try:
-            self._session = onnxruntime.InferenceSession(
-                content, options, ["CPUExecutionProvider"], enable_fallback=False
-            )
+            self._session = open_session(content, runtime)
             properties = self._session.get_modelmeta().custom_metadata_map
             inputs = {each.name: each.shape for each in self._session.get_inputs()}
             outputs = [each.name for each in self._session.get_outputs()]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from soundscene.arrays import Floats, Ints
+from soundscene.arrays import Flags, Floats, Ints
 
 
 def best_path(scores: Floats, penalty: float) -> Ints:
@@ -30,10 +30,12 @@ def runs(path: Ints) -> list[tuple[int, int]]:
     return list(pairwise([0, *(np.flatnonzero(np.diff(path)) + 1).tolist(), len(path)]))
 
 
-def absorb_short_runs(path: Ints, scores: Floats, edges: Ints, least: float) -> Ints:
+def absorb_short_runs(
+    path: Ints, scores: Floats, edges: Ints, least: float, is_kept: Flags
+) -> Ints:
     """Give each run shorter than `least` to the neighbour that suits it better, shortest first.
 
-    Step `i` lasts from `edges[i]` to `edges[i + 1]`.
+    Step `i` lasts from `edges[i]` to `edges[i + 1]`. A run with a step that `is_kept` stays.
     """
     path = path.copy()
     end_of = dict(runs(path))
@@ -44,7 +46,7 @@ def absorb_short_runs(path: Ints, scores: Floats, edges: Ints, least: float) -> 
         length, start, end = heapq.heappop(queue)
         if length >= least:
             break
-        if end_of.get(start) != end:
+        if end_of.get(start) != end or (is_kept[start:end].any() and length > 0):
             continue
         neighbours = [path[step] for step in (start - 1, end) if 0 <= step < len(path)]
         path[start:end] = state = max(neighbours, key=scores[start:end].sum(axis=0).__getitem__)

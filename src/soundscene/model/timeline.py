@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from soundscene.arrays import Floats
+from soundscene.arrays import Floats, Ints
 from soundscene.audio.levels import TICKS_A_SECOND, Meter
 from soundscene.audio.recording import Recording
 from soundscene.audio.windows import Window
 from soundscene.choices import SWITCH_PENALTY
-from soundscene.data.clips import SILENCE
+from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.errors import UsageError
 from soundscene.model.decision import SceneDecision
 from soundscene.model.smoothing import absorb_short_runs, best_path, runs
 from soundscene.model.window_scores import WindowScores
 from soundscene.tabular import Tabular
+
+# Enough for a change of label and a change back, at the usual penalty.
+SURE_EVIDENCE = 2 * SWITCH_PENALTY
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,6 @@ class Smoothing:
     hop: float | None = None
     min_duration: float | None = None
     switch_penalty: float = SWITCH_PENALTY
-    unknown: bool = True
 
     def __post_init__(self) -> None:
         for name in ("min_duration", "switch_penalty"):
@@ -82,12 +84,9 @@ def to_timeline(
     ticks = np.round((centres[:-1] + centres[1:]) / 2 * rate / meter.tick).astype(int)
     edges = np.concatenate([[0], np.minimum(ticks * meter.tick, meter.samples), [meter.samples]])
 
-    # Overlapping windows repeat their evidence, so the penalty must not depend on the hop.
-    scores = decision.evidence(windows) * (hop / window.samples)
     least = window.seconds if smoothing.min_duration is None else smoothing.min_duration
     least = min(least, meter.samples / rate)
-    path = best_path(scores, smoothing.switch_penalty)
-    path = absorb_short_runs(path, scores, edges, max(least * rate, 1))
+    path = _smoothed(windows, decision, smoothing, hop / window.samples, edges, least * rate)
 
     names, timeline = decision.answers, Timeline()
     spans = runs(path)
@@ -111,6 +110,28 @@ def to_timeline(
     timeline.times = np.minimum(centres, meter.samples / rate)
     timeline.probabilities = windows.probabilities
     return timeline
+
+
+def _smoothed(
+    windows: WindowScores,
+    decision: SceneDecision,
+    smoothing: Smoothing,
+    hop_share: float,
+    edges: Ints,
+    least_samples: float,
+) -> Ints:
+    """The answer for each window."""
+    is_sure = decision.sure_labels(windows)
+    # Overlapping windows repeat their evidence, so the penalty must not depend on the hop.
+    evidence = decision.evidence(windows) * hop_share
+    path = best_path(evidence + SURE_EVIDENCE * is_sure, smoothing.switch_penalty)
+    is_kept = is_sure[np.arange(len(path)), path] & (smoothing.min_duration is None)
+    path = absorb_short_runs(path, evidence, edges, max(least_samples, 1), is_kept)
+    for first, last in runs(path):
+        confidence = decision.confidence(path[first], windows.probabilities[first:last])
+        if decision.is_too_unsure(path[first], confidence):
+            path[first:last] = decision.answers.index(UNKNOWN)
+    return path
 
 
 def _widen_silences(bounds: list[int], is_silence: list[bool], meter: Meter, least: int) -> None:

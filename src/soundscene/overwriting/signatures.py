@@ -35,7 +35,7 @@ _SEGMENT = rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},[-+:.T\d]*"
 _JSON_PREDICTION = r'{"file": ".*", "label": ".*", "confidence": .*, "probabilities": {.*}.*}'
 _JSON_SEGMENT = r'{"file": ".*", "start": .*, "level_dbfs": .*, "start_time": .*}'
 _TABLES: tuple[tuple[Kind, str, str], ...] = (
-    ("table of predictions", r"file,label,confidence,\"?p_.*", rf".*,({_SHARE})?"),
+    ("table of predictions", r"file,label,confidence,\"?p_.*", rf".*,({_SHARE}|-?\d+\.\d{{4}})?"),
     ("table of predictions", r"filename\tscene_label\t.*\t.*", rf".*(\t({_SHARE})){{2}}"),
     ("table of predictions", r"file +label +confidence", r".*(\d%|\))"),
     ("table of predictions", _JSON_PREDICTION, _JSON_PREDICTION),

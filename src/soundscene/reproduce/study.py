@@ -86,9 +86,8 @@ class Study:
         answers: dict[str, list[list[float]]] = {}
         labels = self.corpus.labels
         for path in models:
-            with map_resumably(
-                ClassifyJob(load(path)), self.unlabelled, RuntimeOptions()
-            ) as results:
+            job = ClassifyJob(model := load(path), model.decision())
+            with map_resumably(job, self.unlabelled, RuntimeOptions()) as results:
                 for file, prediction in results:
                     shares = [prediction.probabilities.get(label, 0) for label in labels]
                     answers.setdefault(file, []).append(shares)

@@ -4,7 +4,7 @@ import ipaddress
 import os
 import secrets
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from threading import Timer
 
 import uvicorn
@@ -25,9 +25,19 @@ FINISH_SECONDS, ABANDON_SECONDS = 10, 3
 
 
 def serve(
-    model: Model, host: str, port: int, token: str | None, proxies: Sequence[str], limits: Limits
+    model: Model,
+    least: Mapping[str, float],
+    host: str,
+    port: int,
+    token: str | None,
+    proxies: Sequence[str],
+    limits: Limits,
 ) -> None:
-    """Run until a signal comes, and then give the requests in flight a while to finish."""
+    """Run until a signal comes, and then give the requests in flight a while to finish.
+
+    `least` holds the thresholds for requests that give none.
+    """
+    model.decision(threshold=least)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -44,7 +54,7 @@ def serve(
         made_up = secrets.token_urlsafe(24) if is_for_others and not token else None
         names = {name.lower() for name in (*LOOPBACK_NAMES, host, address, *proxies)}
         access = Access(frozenset(names) if is_loopback else None, token or made_up)
-        app = create_app(model, access, limits)
+        app = create_app(model, access, limits, least)
         # After a "#", the token reaches the page but no server's log.
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
         log.info("Serving at %s%s (Ctrl-C stops)", url, f"#token={made_up}" if made_up else "")

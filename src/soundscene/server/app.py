@@ -1,7 +1,7 @@
 """The routes. Each one calls what the command line calls."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
@@ -16,7 +16,9 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from soundscene.model import thresholds
 from soundscene.model.classifier import Model
+from soundscene.model.decision import SceneDecision
 from soundscene.model.timeline import Smoothing
 from soundscene.outputs.plots.palette import colours
 from soundscene.parallel.runtime import cores
@@ -30,6 +32,9 @@ T = TypeVar("T")
 Upload = Annotated[UploadFile, File(description="A recording, in any usual format.")]
 Unknown = Annotated[
     bool, Query(description="Answer (unknown) for sounds unlike the training data.")
+]
+Thresholds = Annotated[
+    list[str] | None, Query(description="The least probability for an answer, as P or LABEL=P.")
 ]
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -47,15 +52,14 @@ def _smoothing(
     hop: Annotated[float | None, Query(description="Seconds between windows.")] = None,
     min_duration: Annotated[float | None, Query(description="Seconds, of a segment.")] = None,
     switch_penalty: float = Smoothing.switch_penalty,
-    unknown: Unknown = True,
 ) -> Smoothing:
-    return Smoothing(hop, min_duration, switch_penalty, unknown)
+    return Smoothing(hop, min_duration, switch_penalty)
 
 
 Smoothed = Annotated[Smoothing, Depends(_smoothing)]
 
 
-def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
+def create_app(model: Model, access: Access, limits: Limits, least: Mapping[str, float]) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from another site.
     app = FastAPI(title="soundscene", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, access=access, limits=limits)
@@ -67,23 +71,32 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
     token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
     api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
 
-    async def run(request: Request, file: UploadFile, work: Callable[[UploadJob], T]) -> T:
-        return await _while_client_waits(request, workers, work, new_job(file))
+    async def decided(unknown: Unknown = True, threshold: Thresholds = None) -> SceneDecision:
+        """A request's thresholds take the place of the server's."""
+        return model.decision(unknown, thresholds.parse(threshold) or least)
+
+    async def upload(
+        file: Upload, decision: Annotated[SceneDecision, Depends(decided)]
+    ) -> UploadJob:
+        return new_job(file, decision)
+
+    Job = Annotated[UploadJob, Depends(upload)]  # noqa: N806
+    run = partial(_while_client_waits, workers)
 
     @app.post("/v1/classify", response_model=schemas.Classification, **api)
-    async def classify(request: Request, file: Upload, unknown: Unknown = True) -> Any:
+    async def classify(request: Request, job: Job) -> Any:
         """Give a recording one label."""
-        return await run(request, file, lambda job: job.classify(unknown))
+        return await run(request, job, job.classify)
 
     @app.post("/v1/timeline", response_model=list[schemas.Segment], **api)
-    async def timeline(request: Request, file: Upload, smoothing: Smoothed) -> Any:
+    async def timeline(request: Request, job: Job, smoothing: Smoothed) -> Any:
         """Cut a recording into labelled segments."""
-        return await run(request, file, lambda job: job.timeline(smoothing))
+        return await run(request, job, partial(job.timeline, smoothing))
 
     @app.post("/v1/analysis", response_model=schemas.Analysis, **api)
-    async def analysis(request: Request, file: Upload, smoothing: Smoothed) -> Any:
+    async def analysis(request: Request, job: Job, smoothing: Smoothed) -> Any:
         """A timeline with everything that the page draws."""
-        return await run(request, file, lambda job: job.analyse(smoothing))
+        return await run(request, job, partial(job.analyse, smoothing))
 
     @app.get("/v1/model", response_model=schemas.ModelInfo, **api)
     async def describe() -> Any:
@@ -105,10 +118,10 @@ def create_app(model: Model, access: Access, limits: Limits) -> FastAPI:
 
 
 async def _while_client_waits(
-    request: Request, workers: Executor, work: Callable[[UploadJob], T], job: UploadJob
+    workers: Executor, request: Request, job: UploadJob, work: Callable[[], T]
 ) -> T:
     """Do the work on a thread, and abandon it if the client leaves or the server stops."""
-    result = asyncio.wrap_future(workers.submit(work, job))
+    result = asyncio.wrap_future(workers.submit(work))
     departure = asyncio.create_task(_client_leaves(request))
     either: list[asyncio.Future[Any]] = [result, departure]
     try:

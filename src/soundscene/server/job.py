@@ -18,6 +18,7 @@ from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.features.overview import overview
 from soundscene.model.classifier import Model
+from soundscene.model.decision import SceneDecision
 from soundscene.model.timeline import Smoothing, Timeline
 from soundscene.outputs.text.timelines import as_record, write_timelines
 
@@ -31,6 +32,7 @@ class UploadJob:
 
     model: Model
     upload: UploadFile
+    decision: SceneDecision
     most_seconds: float
     abandoned: Event = field(default_factory=Event)
 
@@ -38,9 +40,9 @@ class UploadJob:
     def name(self) -> str:
         return self.upload.filename or "upload"
 
-    def classify(self, unknown: bool) -> dict[str, Any]:
+    def classify(self) -> dict[str, Any]:
         with self._open_within_limit() as (_, source):
-            prediction = self.model.classify_source(source, unknown=unknown)
+            prediction = self.model.classify_source(source, self.decision)
         return {"file": self.name, **prediction.as_record()}
 
     def timeline(self, smoothing: Smoothing) -> list[dict[str, Any]]:
@@ -72,7 +74,8 @@ class UploadJob:
     def _timeline_and_damage(self, smoothing: Smoothing) -> tuple[Timeline, list[str]]:
         with self._open_within_limit() as (decoder, source):
             recording = Recording.of(Path(self.name), decoder)
-            return self.model.timeline_source(source, smoothing, recording), decoder.damage
+            timeline = self.model.timeline_source(source, smoothing, self.decision, recording)
+        return timeline, decoder.damage
 
     @contextmanager
     def _open_within_limit(self) -> Iterator[tuple[Decoder, Source]]:

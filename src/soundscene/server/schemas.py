@@ -14,6 +14,7 @@ class Classification(BaseModel):
     label: str = Field(description='One of the labels, "(unknown)" or "(silence)".')
     confidence: float
     probabilities: dict[str, float]
+    novelty: float | None = Field(description="Higher for sounds less like the training data.")
 
 
 class Segment(BaseModel):

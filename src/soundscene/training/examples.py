@@ -16,6 +16,7 @@ from soundscene.data.corpus.splits import (
 )
 from soundscene.data.corpus.truth import GroundTruth
 from soundscene.files import digest
+from soundscene.training.alterations import kinds_of
 from soundscene.training.encoder import VECTOR, Features
 from soundscene.training.store import FeatureStore
 
@@ -50,6 +51,11 @@ class Examples:
         return self.truth.targets[self.store.clip]
 
     @cached_property
+    def kinds(self) -> Ints:
+        """The kind of altered copy that each window is. Originals are kind 0."""
+        return kinds_of(self.store.copy)
+
+    @cached_property
     def clips(self) -> Ints:
         return np.unique(self.store.clip)
 
@@ -71,18 +77,30 @@ class Examples:
     def originals(self) -> "Examples":
         return self.where(self.store.copy == 0)
 
+    def members(self) -> "Examples":
+        """Without the counter-examples."""
+        return self.where(self.targets < self.label_count)
+
     def at_most(self, count: int) -> "Examples":
-        """A fixed sample with an equal allowance for each label."""
+        """A fixed sample, with an equal allowance for each label in each kind of copy."""
+        if len(self) <= count:
+            return self
+        cells = self.kinds * self.truth.class_count + self.targets
         chosen, generator = np.zeros(len(self), bool), np.random.default_rng(0)
-        for label in range(self.label_count):
-            own = generator.permutation(np.flatnonzero(self.targets == label))
-            chosen[own[: max(count // self.label_count, 1)]] = True
+        for cell in (present := np.unique(cells)):
+            own = generator.permutation(np.flatnonzero(cells == cell))
+            chosen[own[: max(count // len(present), 2)]] = True
         return self.where(chosen)
 
     def sides(self, split: Split) -> tuple["Examples", "Examples"]:
-        """The split's training windows with their altered copies, and its test windows without."""
+        """The split's training and test windows, both with their altered copies."""
         train, test = (self.where(np.isin(self.store.clip, c)) for c in (split.train, split.test))
-        return train, test.originals()
+        return train, test
+
+    def with_vectors(self, vectors: Floats) -> "Examples":
+        """The same windows, with these rows in place of their features."""
+        store = replace(self.store, arrays={VECTOR: vectors}, order=np.arange(len(self)))
+        return Examples(self.truth, store)
 
     def renumbered(self, truth: GroundTruth) -> "Examples":
         """The same windows, under a truth that holds their clips and knows of no others."""
@@ -98,13 +116,16 @@ class Examples:
         if self.held_out:
             return [self.held_out]
         splits = grouped_splits(self.clip_targets, self.truth.groups[self.clips], FOLDS, seed)
-        return [self._of_all_clips(split) for split in splits]
+        return [self._of_all_clips(split) for split in splits if self._tests_a_label(split)]
 
     def validation_split(self, share: float, seed: int) -> Split | None:
         if self.held_out and share:
             return self.held_out
         split = validation_split(self.clip_targets, self.truth.groups[self.clips], share, seed)
-        return split and self._of_all_clips(split)
+        return self._of_all_clips(split) if split and self._tests_a_label(split) else None
+
+    def _tests_a_label(self, split: Split) -> bool:
+        return bool((self.clip_targets[split.test] < self.label_count).any())
 
     def _of_all_clips(self, split: Split) -> Split:
         sides = self.clips[split.train], self.clips[split.test]

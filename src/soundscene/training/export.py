@@ -9,7 +9,9 @@ from soundscene.arrays import Array
 from soundscene.model.classifier import Model
 from soundscene.model.graph import build
 from soundscene.model.metadata import NOVELTY, PROBABILITIES, Metadata
+from soundscene.training.alterations import SHORTEST_CUT_SECONDS
 from soundscene.training.calibrated import Calibrated
+from soundscene.training.linear.novelty import THRESHOLD
 from soundscene.training.preparation import Prepared
 from soundscene.training.size import Size
 from soundscene.training.system import Run, System
@@ -44,6 +46,8 @@ def to_model(
             **summary,
         },
         clip_hashes=tuple(sorted({facts.digest for facts in corpus.facts})),
-        unknown_threshold=calibrated.novelty.threshold if calibrated.novelty else None,
+        unknown_threshold=THRESHOLD if calibrated.novelty else None,
+        # Repeated, so brief a clip is a buzz that no copy in training was like.
+        unknown_under_seconds=min(SHORTEST_CUT_SECONDS, *(f.seconds / 2 for f in corpus.facts)),
     )
     return Model(build(outputs, prepared.spec.window, metadata))

@@ -34,7 +34,10 @@ class Extractor:
         for windows in self._windows_with_sound(clip):
             yield 0, self.front_end(windows)
             for copy in range(1, self.altered_copies + 1):
-                yield copy, self.front_end(altered(windows, self.window.sample_rate, generator))
+                yield (
+                    copy,
+                    self.front_end(altered(windows, copy, self.window.sample_rate, generator)),
+                )
 
     def _windows_with_sound(self, clip: Clip) -> Iterator[Floats]:
         has_sound = False

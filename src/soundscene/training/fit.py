@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -36,8 +37,13 @@ class HeldOutFit:
 
     classifier: Classifier
     train: Examples
-    test: Examples
+    unseen: Examples
     is_tuned: bool = False
+
+    @cached_property
+    def test(self) -> Examples:
+        """The unseen windows that have a right label, as they were recorded."""
+        return self.unseen.members().originals()
 
 
 @dataclass

@@ -44,7 +44,9 @@ class System(ABC):
         0.0, "Seconds that the model hears at once; 0 takes the median clip's, 1 to 10.", most=60
     )
     altered_copies: int = setting(
-        0, "Copies of each training clip through a random equaliser.", most=16
+        0,
+        "Copies of each clip, in turn: in rumble, in a room, cut short, narrowed, in hiss.",
+        most=16,
     )
     unknown: bool = setting(True, "Answer (unknown) for sounds unlike the training data.")
 

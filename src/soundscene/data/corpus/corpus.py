@@ -11,7 +11,7 @@ import numpy as np
 
 from soundscene.arrays import Ints
 from soundscene.audio.decode import warn_of_damage
-from soundscene.data.clips import Clip, Dataset
+from soundscene.data.clips import UNKNOWN, Clip, Dataset
 from soundscene.data.corpus.facts import Facts, InspectJob
 from soundscene.data.corpus.groups import Grouping, check_group_by, find_groups, same_audio
 from soundscene.data.corpus.truth import GroundTruth
@@ -59,11 +59,12 @@ class Corpus:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        return tuple(sorted({clip.label for clip in self.clips}))
+        """Clips labelled (unknown) are counter-examples, and no label of their own."""
+        return tuple(sorted({clip.label for clip in self.clips} - {UNKNOWN}))
 
     @cached_property
     def targets(self) -> Ints:
-        numbers = {label: number for number, label in enumerate(self.labels)}
+        numbers = {label: number for number, label in enumerate((*self.labels, UNKNOWN))}
         return np.array([numbers[clip.label] for clip in self.clips], dtype=int)
 
     @cached_property
@@ -155,7 +156,7 @@ def similar_labels(labels: Iterable[str]) -> list[list[str]]:
 
 
 def _check_labels(clips: Sequence[Clip], subject: str) -> None:
-    labels = sorted({clip.label for clip in clips})
+    labels = sorted({clip.label for clip in clips} - {UNKNOWN})
     if len(labels) < 2:
         found = f"only the label {some_of(labels)}" if labels else "no label"
         raise DataError(f"{subject} has {found}. Add examples of at least two labels.")

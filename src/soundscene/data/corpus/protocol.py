@@ -69,7 +69,7 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Evalua
         splits = [without_neighbours(split, corpus.truth) for split in splits]
     tested = {int(target) for split in splits for target in corpus.targets[split.test]}
     untested = [label for number, label in enumerate(corpus.labels) if number not in tested]
-    if len(tested) < 2:
+    if len(corpus.labels) - len(untested) < 2:
         raise DataError(
             f'"{corpus.dataset.source}" is enough to train on, but not to score: '
             f"{some_of(untested)} cannot be tested on a group or fold that training has not heard "
@@ -87,5 +87,7 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Evalua
 
 def _without_unlearnt(split: Split, corpus: Corpus) -> Split:
     learnt = np.unique(corpus.targets[split.train])
-    is_testable = np.isin(corpus.targets[split.test], learnt) & (len(learnt) > 1)
+    # A counter-example can be tested even where training had none.
+    known = np.union1d(learnt, [len(corpus.labels)])
+    is_testable = np.isin(corpus.targets[split.test], known) & (len(known) > 2)
     return Split(split.name, split.train, split.test[is_testable])

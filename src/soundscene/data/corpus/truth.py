@@ -11,6 +11,8 @@ from soundscene.arrays import Ints
 class GroundTruth:
     """Each clip's label, as an index into `labels`, and its group.
 
+    A counter-example, which has none of the labels, has the index after the last.
+
     Each row of `neighbours` is a clip, and a clip of another group that was recorded next to it.
     `digest` changes when any clip's audio, label or group does.
     """
@@ -20,3 +22,8 @@ class GroundTruth:
     groups: Ints
     neighbours: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
     digest: str = ""
+
+    @property
+    def class_count(self) -> int:
+        """The labels, and the counter-examples if there are any."""
+        return max(len(self.labels), int(self.targets.max()) + 1)

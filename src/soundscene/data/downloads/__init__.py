@@ -19,9 +19,10 @@ def dataset_named(name: str) -> PublicDataset:
     datasets = catalogue()
     plain = {known.replace("-", ""): dataset for known, dataset in datasets.items()}
     if (dataset := plain.get(name.lower().replace("-", ""))) is None:
+        names = [*datasets, "yamnet"]
         raise UsageError(
-            f'there is no dataset "{name}".{did_you_mean(name, datasets)} '
-            f"Choose from {', '.join(datasets)}."
+            f'there is no dataset "{name}".{did_you_mean(name, names)} '
+            f"Choose from {', '.join(names)}."
         )
     return dataset
 

@@ -4,6 +4,7 @@ import csv
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import groupby
+from operator import itemgetter
 
 ZENODO = "https://zenodo.org"
 ESC50_COMMIT = "33c8ce9eb2cf0b1c2f8bcf322eb349b6be34dbb6"
@@ -11,12 +12,12 @@ ESC50_COMMIT = "33c8ce9eb2cf0b1c2f8bcf322eb349b6be34dbb6"
 
 @dataclass(frozen=True)
 class Archive:
-    """Without `md5`, `bytes` is an estimate."""
+    """`checksum` is like "md5:0a1b". Without one, `bytes` is an estimate."""
 
     file: str
     url: str
     bytes: int
-    md5: str | None
+    checksum: str | None
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ def catalogue() -> dict[str, PublicDataset]:
     ):
         page = f"{ZENODO}/records/{record}"
         archives = tuple(
-            Archive(r["file"], f"{page}/files/{r['file']}?download=1", int(r["bytes"]), r["md5"])
-            for r in rows
+            Archive(file, f"{page}/files/{file}?download=1", int(size), f"md5:{md5}")
+            for file, size, md5 in map(itemgetter("file", "bytes", "md5"), rows)
         )
         licence = f"non-commercial use only, by Tampere University's terms at {page}"
         datasets[name] = PublicDataset(archives[0].file.partition(".")[0], licence, archives)

@@ -30,7 +30,12 @@ class _StalledError(Exception):
         self.retry_after = retry_after
 
 
-def fetch(archive: Archive, target: Path, report: Callable[[int], None]) -> None:
+def fetch(
+    archive: Archive,
+    target: Path,
+    report: Callable[[int], None],
+    tries: int = TRIES_WITHOUT_PROGRESS,
+) -> None:
     """`target` appears only once it is whole and verified. `report` is told the bytes so far."""
     partial = target.with_name(f"{target.name}.part")
     backoff = tenacity.wait_exponential(FIRST_WAIT_SECONDS, max=60)
@@ -45,7 +50,7 @@ def fetch(archive: Archive, target: Path, report: Callable[[int], None]) -> None
 
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(_StalledError),
-        stop=tenacity.stop_after_attempt(TRIES_WITHOUT_PROGRESS),
+        stop=tenacity.stop_after_attempt(tries),
         wait=wait,
         reraise=True,
     )
@@ -68,31 +73,34 @@ def fetch(archive: Archive, target: Path, report: Callable[[int], None]) -> None
 
 
 def is_intact(archive: Archive, path: Path) -> bool:
+    if archive.checksum is None:
+        return True
+    algorithm, _, expected = archive.checksum.partition(":")
     with path.open("rb") as file:
-        found = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-    return archive.md5 in (None, found)
+        found = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
+    return found.hexdigest() == expected
 
 
 def _continue(archive: Archive, partial: Path, report: Callable[[int], None]) -> bool:
     """One request. True if the file is now whole, False if it only grew."""
     had = partial.stat().st_size if partial.exists() else 0
-    if archive.md5 and had >= archive.bytes:
+    if archive.checksum and had >= archive.bytes:
         return True
     # Without a checksum, nothing could tell whether two pieces belong together.
-    offset = had if archive.md5 else 0
+    offset = had if archive.checksum else 0
     with _request(archive.url, offset) as response:
         if response.status != HTTPStatus.PARTIAL_CONTENT:
             offset = 0
         elif not response.headers.get("Content-Range", "").startswith(f"bytes {offset}-"):
             partial.unlink(missing_ok=True)
             raise _StalledError("the server sent another part of the file")
-        most = archive.bytes if archive.md5 else 4 * archive.bytes
+        most = archive.bytes if archive.checksum else 4 * archive.bytes
         with writing(partial), partial.open("ab" if offset else "wb") as file:
             while (chunk := _read(response)) and file.tell() < most:
                 file.write(chunk)
                 report(file.tell())
             size = file.tell()
-        if size >= archive.bytes if archive.md5 else chunk == b"" and not response.length:
+        if size >= archive.bytes if archive.checksum else chunk == b"" and not response.length:
             return True
     if size <= had or not offset:
         raise _StalledError("the connection dropped")

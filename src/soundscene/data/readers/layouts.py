@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from soundscene.audio.find import is_hidden, is_recording
-from soundscene.data.clips import SILENCE, UNKNOWN, Clip, Dataset
+from soundscene.data.clips import SILENCE, Clip, Dataset
 from soundscene.data.readers.file_index import recordings_near, relative_name
 from soundscene.data.readers.folders import read_folder
 from soundscene.data.readers.label_files import (
@@ -40,11 +40,11 @@ def read_dataset(data: Data) -> Dataset:
     dataset = merge(datasets) if len(datasets) > 1 else datasets[0]
     if dataset.public_name:
         return dataset
-    # These are answers that every model gives by itself, so they cannot be learnt as labels.
-    clips = [clip for clip in dataset.clips if clip.label not in (SILENCE, UNKNOWN)]
+    # Every model gives this answer by itself, so it cannot be learnt as a label.
+    clips = [clip for clip in dataset.clips if clip.label != SILENCE]
     if len(clips) < len(dataset.clips):
         passed_over = counted(len(dataset.clips) - len(clips), "clip")
-        log.warning("Passed over %s labelled %s or %s.", passed_over, SILENCE, UNKNOWN)
+        log.warning("Passed over %s labelled %s.", passed_over, SILENCE)
     if not clips:
         raise DataError(f'"{dataset.source}" has no labelled recordings. {_FORMS}')
     check_one_label_each(clips)

@@ -15,6 +15,7 @@ _COLUMNS = {
     "file": FILE_NAMES,
     "label": ("prediction", "predicted", "predictedlabel", *LABEL_NAMES),
     "confidence": ("confidence",),
+    "novelty": ("novelty",),
 }
 
 
@@ -25,6 +26,7 @@ class PredictionFile:
     source: Path
     files: tuple[str, ...]
     origins: tuple[str, ...]
+    answers: tuple[str, ...]
     labels: tuple[str, ...]
     probabilities: Floats
     has_probabilities: bool
@@ -49,7 +51,9 @@ def read_predictions(path: Path) -> PredictionFile:
         labels = tuple(sorted(set(answers)))
         probabilities = (np.array(answers)[:, None] == np.array(labels)).astype(float)
     files, origins = tuple(map(file_name, rows)), tuple(row.origin for row in rows)
-    return PredictionFile(path, files, origins, labels, probabilities, bool(columns))
+    return PredictionFile(
+        path, files, origins, tuple(answers), labels, probabilities, bool(columns)
+    )
 
 
 def _probability_columns(rows: list[Row], answers: set[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from soundscene.data.clips import Clip, clean_label
+from soundscene.data.clips import UNKNOWN, Clip, clean_label
 from soundscene.data.tables.rows import Row
 from soundscene.errors import DataError, counted
 from soundscene.progress import log
@@ -33,6 +33,15 @@ def usable_regions(label_file: Path, regions: Iterable[Clip]) -> list[Clip]:
     labelled = [each for each in unique.values() if each.label]
     if blank := len(unique) - len(labelled):
         log.warning("%s: passed over %s with no label.", label_file, counted(blank, "region"))
+    # In a label file, this is more often a model's answer that nobody has checked.
+    if unknown := sum(each.label == UNKNOWN for each in labelled):
+        log.warning(
+            "%s: passed over %s labelled %s.", label_file, counted(unknown, "region"), UNKNOWN
+        )
+    return [each for each in _with_lengths(label_file, labelled) if each.label != UNKNOWN]
+
+
+def _with_lengths(label_file: Path, labelled: list[Clip]) -> list[Clip]:
     spans = [each for each in labelled if each.end != each.start]
     points = [each for each in labelled if each.end == each.start]
     if points and spans:

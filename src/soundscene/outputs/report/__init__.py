@@ -20,7 +20,7 @@ from soundscene.features.overview import overview
 from soundscene.outputs.plots import charts
 from soundscene.outputs.plots.figures import drawing
 from soundscene.outputs.plots.timeline import draw_spectrogram
-from soundscene.outputs.text.scores import breakdowns, percent, verdict
+from soundscene.outputs.text.scores import breakdowns, percent, verdict, with_rejections
 from soundscene.overwriting import Output
 from soundscene.version import __version__
 
@@ -41,7 +41,7 @@ def write_report(output: Output, comparison: Comparison) -> None:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
-    pages.filters.update(percent=percent, verdict=verdict)
+    pages.filters.update(percent=percent, verdict=verdict, with_rejections=with_rejections)
     results = comparison.results
     scored = [result.predictions for result in results if result.predictions.has_probabilities]
     dataset = results[0].predictions.corpus.dataset

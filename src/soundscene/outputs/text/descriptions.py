@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from soundscene.choices import DEFAULT_SYSTEM
+from soundscene.data.clips import UNKNOWN
 from soundscene.errors import ModelError, counted, printable, some_of
 from soundscene.model.classifier import Model, load
 from soundscene.outputs.text.formats import write_aligned
@@ -14,6 +15,7 @@ from soundscene.training.settings import choices, settings_of, shown
 
 # The best of many epochs is best largely by luck on fewer clips than this.
 CLIPS_THAT_OUTWEIGH_TUNING = 200
+NEARLY_PERFECT = 0.95
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ def _model_rows(model: Model, facts: dict[str, Any]) -> Iterator[list[str]]:
     if "parameters" in facts:
         yield ["parameters", f"{facts['parameters']:,}, in {facts['parameter_bytes']:,} bytes"]
         operations = facts["multiply_accumulates_per_second"]
-        yield ["operations", f"{operations:,} multiply-accumulates for a second of audio"]
+        yield [
+            "operations",
+            f"{operations:,} multiply-accumulates for a second of audio, not counting the features",
+        ]
     yield ["settings", " ".join(f"{k}={shown(v)}" for k, v in model.metadata.settings.items())]
 
 
@@ -123,10 +128,23 @@ def _training_summary(model: Model) -> Iterator[str]:
     elif "held_out" in training:
         yield (
             "The model is uncalibrated and cannot be scored: there are too few separate recordings "
-            "to hold some out. Its confidence is a guess, and it never answers (unknown)."
+            "to hold some out. Its confidence is a guess, and (unknown) needs counter-examples."
         )
     if needy := training.get("needs_examples"):
         yield "Add examples, from other places or days, of:"
         for each in needy:
             right = "" if each["recall"] is None else f", {each['recall']:.0%} right"
             yield f"  {each['label']} ({counted(each['groups'], 'group')}{right})"
+    yield from _advice(model)
+
+
+def _advice(model: Model) -> Iterator[str]:
+    training, wants_unknown = model.metadata.training, model.metadata.settings.get("unknown")
+    if wants_unknown and UNKNOWN not in training.get("clips_per_label", [UNKNOWN]):
+        yield (
+            "Sounds that resemble these will get one of their labels. To keep them out, "
+            f'add some, under the label "{UNKNOWN}".'
+        )
+    held_out = training.get("held_out")
+    if model.system == DEFAULT_SYSTEM and held_out and held_out["macro_accuracy"] < NEARLY_PERFECT:
+        yield "--system ensemble is likely to do better. It adds YAMNet, a download of 4 MB."

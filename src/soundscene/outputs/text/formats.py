@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO, TypeVar
 
+from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.data.tables.rows import as_cell
 from soundscene.errors import UsageError, printable
 from soundscene.overwriting import Output
@@ -48,6 +49,11 @@ class Number(str):
     @classmethod
     def of(cls, value: float | None, spec: str) -> "Number":
         return cls("" if value is None else format(value, spec))
+
+
+def shown_confidence(label: str, confidence: float) -> Number:
+    """For people. That of (unknown) or (silence) belongs to a label that was not given."""
+    return Number.of(None if label in (SILENCE, UNKNOWN) else confidence, ".0%")
 
 
 def write_delimited(stream: TextIO, rows: Iterable[Sequence[str]], separator: str = ",") -> None:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from soundscene.errors import printable
 from soundscene.model.live import Moment
+from soundscene.outputs.text.formats import shown_confidence
 from soundscene.outputs.text.timelines import clock_time
 
 MOST_BARS = 10
@@ -20,13 +21,17 @@ def show(moments: Iterable[Moment], window_seconds: float) -> None:
     with Live(waiting, auto_refresh=False) as display:
         display.refresh()
         for moment in moments:
-            shares = moment.prediction.probabilities
+            answer, shares = moment.prediction.label, moment.prediction.probabilities
             # The bars keep their order, so that the eye can follow each one.
             leading = set(sorted(shares, key=shares.__getitem__)[-MOST_BARS:])
             bars = Table.grid(padding=(0, 2))
             for label in filter(leading.__contains__, shares):
-                bar = ProgressBar(1, shares[label], width=30, complete_style="cyan")
-                bars.add_row(Text(printable(label)), bar, f"{shares[label]:4.0%}")
-            label = printable(moment.prediction.label)
+                bar = ProgressBar(
+                    1, shares[label] * (answer in shares), width=30, complete_style="cyan"
+                )
+                bars.add_row(
+                    Text(printable(label)), bar, shown_confidence(answer, shares[label]).rjust(4)
+                )
+            label = printable(answer)
             title = Text.assemble((f"{clock_time(moment.end)}  ", "dim"), (label, "bold"), "\n")
             display.update(Group(title, bars), refresh=True)

@@ -10,7 +10,7 @@ from soundscene.choices import PredictionFormat
 from soundscene.files import safe_name
 from soundscene.model.decision import SceneDecision
 from soundscene.model.prediction import Prediction
-from soundscene.outputs.text.formats import Number, write_aligned, write_delimited
+from soundscene.outputs.text.formats import Number, shown_confidence, write_aligned, write_delimited
 from soundscene.overwriting import Output
 
 if TYPE_CHECKING:
@@ -37,11 +37,14 @@ def write_predictions(
     if file_format == "jsonl":
         stream.writelines(json.dumps({"file": file, **p.as_record()}) + "\n" for file, p in rows)
     elif file_format == "table":
-        cells = ([file, p.label, Number.of(p.confidence, ".0%")] for file, p in rows)
+        cells = ([file, p.label, shown_confidence(p.label, p.confidence)] for file, p in rows)
         write_aligned(stream, ["file", "label", "confidence"], cells)
     elif file_format == "csv":
-        header = ["file", "label", "confidence", *(f"p_{label}" for label in labels)]
-        cells = ([file, p.label, Number.of(p.confidence, ".7g"), *shares(p)] for file, p in rows)
+        header = ["file", "label", "confidence", *(f"p_{label}" for label in labels), "novelty"]
+        cells = (
+            [file, p.label, Number.of(p.confidence, ".7g"), *shares(p), Number.of(p.novelty, ".4f")]
+            for file, p in rows
+        )
         write_delimited(stream, chain([header], cells))
     elif file_format == "dcase2017":
         write_delimited(stream, ([_dataset_name(file), p.most_probable] for file, p in rows), "\t")

@@ -25,6 +25,21 @@ def verdict(difference: Difference) -> str:
     )
 
 
+def with_rejections(result: Result) -> str:
+    """What the user will get, since the scores always use the most probable label."""
+    if (own := result.rejections) is None:
+        return ""
+    sentences = [
+        f"In use, {result.system} answers (unknown) for {own['rejected']:.1%} of the clips"
+    ]
+    if own["accuracy"] is not None:
+        sentences[0] += f", and labels {own['accuracy']:.1%} of the others right"
+    if own["false_alarms"] is not None:
+        counter_examples = counted(own["counter_examples"], "counter-example")
+        sentences.append(f"It gives a label to {own['false_alarms']:.1%} of {counter_examples}")
+    return ". ".join(sentences) + "."
+
+
 def breakdowns(result: Result) -> dict[str, Mapping[str, Accuracies]]:
     """Every way in which the result is divided up, other than by label."""
     folds = {fold["fold"]: fold for fold in result.folds}
@@ -56,7 +71,8 @@ def write_comparison(stream: TextIO, comparison: Comparison) -> None:
     )
     write_aligned(stream, header, rows)
     notes = dict.fromkeys(f"Note: {note}" for result in comparison.results for note in result.notes)
-    if lines := [*map(verdict, comparison.differences), *notes]:
+    verdicts = map(verdict, comparison.differences)
+    if lines := [*filter(None, map(with_rejections, comparison.results)), *verdicts, *notes]:
         print("", *map(printable, lines), sep="\n", file=stream)
 
 

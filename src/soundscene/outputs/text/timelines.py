@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from soundscene.choices import TimelineFormat
 from soundscene.errors import printable
 from soundscene.model.timeline import Segment
-from soundscene.outputs.text.formats import Number, write_aligned, write_delimited
+from soundscene.outputs.text.formats import Number, shown_confidence, write_aligned, write_delimited
 
 Timelines = Iterable[tuple[str, Sequence[Segment]]]
 BY_SUFFIX: dict[str, TimelineFormat] = {
@@ -77,7 +77,7 @@ def _table_cells(file: str, segment: Segment) -> list[str]:
         file,
         *(Number(clock_time(time)) for time in (segment.start, segment.end)),
         segment.label,
-        Number.of(segment.confidence, ".0%"),
+        shown_confidence(segment.label, segment.confidence),
         Number.of(segment.level_dbfs, ".1f"),
         segment.start_time.isoformat(" ", "seconds") if segment.start_time else "",
         *_recorder_cells(segment),

@@ -27,7 +27,7 @@ export function open(file, analysis, model) {
     view.dot(model.colours[segment.label]),
     element("span", { className: "grow" }, segment.label),
     element("span", { className: "quiet" }, `${view.clock(segment.start)} – ${view.clock(segment.end)}`),
-    element("span", { className: "quiet" }, view.percent(segment.confidence)),
+    element("span", { className: "quiet" }, view.confidence(segment.label, segment.confidence)),
   ))));
   $("stage").ariaValueMax = current.seconds;
   moveHead(0);

@@ -16,6 +16,10 @@ export function element(tag, properties = {}, ...children) {
 export const dot = (colour) => element("span", { className: "dot", style: { background: colour } });
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
+/** That of (unknown) or (silence) belongs to a label that was not given, so none is shown. */
+export const confidence = (label, share) =>
+  ["(unknown)", "(silence)"].includes(label) ? "" : percent(share);
+
 export function clock(seconds) {
   const whole = Math.floor(seconds);
   const pad = (number) => String(number).padStart(2, "0");
@@ -79,8 +83,8 @@ export function drawAnswer(label, probabilities, model) {
   shown.forEach((index, row) => {
     const [name, track, value] = bars.children[row].children;
     name.textContent = model.labels[index];
-    value.textContent = percent(probabilities[index]);
-    track.firstChild.style.width = value.textContent;
+    value.textContent = confidence(label, probabilities[index]);
+    track.firstChild.style.width = value.textContent || 0;
     track.firstChild.style.background = model.colours[model.labels[index]];
   });
 }

@@ -5,15 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from soundscene.arrays import Array
+from soundscene.audio.windows import Window
 from soundscene.choices import Rule
 from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.progress import track
+from soundscene.systems.ensemble.shared_head import with_one_head
+from soundscene.training.alterations import ALTERATIONS
 from soundscene.training.calibration import HeldOutScores, tempered
 from soundscene.training.encoder import Features, FrontEnd
 from soundscene.training.examples import Examples, under
@@ -30,16 +33,17 @@ VALIDATION_SHARE = 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class Ensemble(System):
-    """Any systems, each calibrated and then fused. The most accurate choice."""
+    """Several systems as one, by default texture and YAMNet. The most accurate choice."""
 
     name = "ensemble"
-    extra = "pretrained"  # For the default members. Each member checks for its own.
 
     members: tuple[str, ...] = setting(
         ("texture", "pretrained"), "The systems. The first one judges what is unknown."
     )
-    fusion: Rule = setting("geometric", "The rule that fuses the members.")
-    altered_copies: int = default(1, System, "altered_copies")
+    fusion: Literal["auto", Rule] = setting(
+        "auto", "auto gives linear members one head, and fuses others by geometric."
+    )
+    altered_copies: int = default(len(ALTERATIONS), System, "altered_copies")
     member_settings: tuple[tuple[str, object], ...] = ()
 
     @cached_property
@@ -47,6 +51,11 @@ class Ensemble(System):
         """The members, all at the ensemble's rate and window."""
         members = (member.at_rate(self.sample_rate) for member in self._as_configured())
         return tuple(replace(member, window=self.window) for member in members)
+
+    @cached_property
+    def voters(self) -> list[System]:
+        """What is trained and fused. It is one system if all members share a head."""
+        return with_one_head(self.systems) if self.fusion == "auto" else list(self.systems)
 
     def _as_configured(self) -> list[System]:
         from soundscene.systems import system_named
@@ -97,7 +106,11 @@ class Ensemble(System):
 
     def choose_input(self, corpus: Corpus) -> InputSpec:
         wanted = [member.choose_input(corpus) for member in self.systems]
-        window = max((each.window for each in wanted), key=lambda window: window.channels)
+        window = Window(
+            self.sample_rate,
+            max(each.window.channels for each in wanted),
+            max(each.window.samples for each in wanted),
+        )
         return InputSpec(window, min(each.top_hertz for each in wanted))
 
     def described(self) -> dict[str, Any]:
@@ -109,7 +122,9 @@ class Ensemble(System):
         }
 
     def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
-        front_ends = {member.name: member.front_end(spec, run) for member in self.systems}
+        if len(self.voters) == 1:
+            return self.voters[0].front_end(spec, run)
+        front_ends = {member.name: member.front_end(spec, run) for member in self.voters}
 
         def features(waveform: Array) -> Features:
             return {
@@ -121,15 +136,17 @@ class Ensemble(System):
         return FrontEnd(features, any(each.runs_torch for each in front_ends.values()))
 
     def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
+        if len(self.voters) == 1:
+            return self.voters[0].fit(examples, spec, run)
         # All members must be tried on the same held-out clips, or they could not be fused there.
         splits = examples.inner_splits(run.seed)
         # A network is too slow to train for every fold.
-        if not all(isinstance(member, LinearSystem) for member in self.systems):
+        if not all(isinstance(member, LinearSystem) for member in self.voters):
             split = examples.validation_split(VALIDATION_SHARE, run.seed)
             examples, splits = replace(examples, held_out=split), [split] if split else []
         fits = {
             member.name: member.fit(self._own(member, examples), spec, replace(run, calibrate=True))
-            for member in track(self.systems, f"Training {self.name}", len(self.systems))
+            for member in track(self.voters, f"Training {self.name}", len(self.voters))
         }
         held_out = {name: HeldOutScores(fit.held_out_fits) for name, fit in fits.items()}
         temperatures = {name: each.temperature() for name, each in held_out.items()}
@@ -140,7 +157,8 @@ class Ensemble(System):
                 name: partial(_as_member, name, tempered(classifier, temperatures[name]))
                 for name, classifier in zip(fits, classifiers, strict=True)
             }
-            return Vote(voters, self.fusion, self.systems[0].name, weights)
+            rule: Rule = "geometric" if self.fusion == "auto" else self.fusion
+            return Vote(voters, rule, self.voters[0].name, weights)
 
         held_out_fits = []
         for index, (train, test) in enumerate(map(examples.sides, splits)):

@@ -1,4 +1,4 @@
-"""Linear discriminant analysis with shrinkage, for every strength from one decomposition.
+"""Linear discriminant analysis with shrinkage.
 
 It is solved as a ridge regression on the labels, whose directions are the discriminant's (Hastie,
 Tibshirani and Buja 1994), and then rescaled to the discriminant's own scores.
@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from soundscene.arrays import Array, Flags, Floats, Ints, constant, matmul, namespace
+from soundscene.arrays import Array, Flags, Floats, Ints, constant, matmul
 from soundscene.training.calibration import balanced_weights
+from soundscene.training.linear.ridge import ridge_weights
 
 USUAL_SHRINKAGE = 1.0
 # Raw discriminant scores are absurdly sure. They are scaled so that a typical label's own
@@ -37,17 +38,10 @@ class Discriminant:
         weights = self.ridge @ self.mixing
         return matmul(self.standardise(vectors), weights) + constant(self.bias, like=vectors)
 
-    def distances(self, vectors: Array) -> tuple[Array, Array]:
-        """The nearest label, and the log distances `[batch, 2]` from its centre.
-
-        The first is measured along the directions that tell labels apart, the second along all.
-        """
-        xp = namespace(vectors)
-        nearest = xp.argmax(self.logits(vectors), axis=1)
-        centres = xp.take(constant(self.means, like=vectors), nearest, axis=0)
-        offsets = self.standardise(vectors) - centres
-        squares = [xp.sum(each * each, axis=1) for each in (matmul(offsets, self.ridge), offsets)]
-        return nearest, xp.log(xp.stack(squares, axis=1) + 1e-9)
+    def as_affine(self) -> tuple[Floats, Floats]:
+        """The weights and the bias that give the same logits from vectors as they come."""
+        weights = self.gain[:, None] * (self.ridge @ self.mixing)
+        return weights, self.bias - self.centre @ weights
 
 
 def fit_discriminants(
@@ -60,17 +54,16 @@ def fit_discriminants(
     centre = weights @ vectors  # [features]
     data = vectors - centre  # [rows, features]
     gain = _unit_spread(data, weights)  # [features]
-    means = _label_means(data, targets, weights, labels) * gain  # [labels, features]
+    membership = (targets == np.arange(labels)[:, None]) * weights  # [labels, rows]
+    means = present * membership @ data * gain  # [labels, features]
     emphasis = _emphasis(means, present)  # [features]
     gain, means = gain * emphasis, means * emphasis
     data *= gain
     data *= np.sqrt(weights)[:, None]
 
-    variances, axes = _principal_axes(data)  # [axes], [features, axes]
-    projected = axes.T @ means.T / present  # [axes, labels]
+    indicators = membership.T / np.sqrt(weights)[:, None]  # [rows, labels], weighted as the data
     fitted = []
-    for shrinkage in shrinkages:
-        ridge = axes @ (projected / (variances + shrinkage)[:, None])  # [features, labels]
+    for ridge in ridge_weights(data, indicators, shrinkages):  # [features, labels]
         mixing, bias = _to_logits(means @ ridge, is_present)
         parts = (centre, gain, means, ridge, mixing, bias)
         fitted.append(Discriminant(*(part.astype(np.float32) for part in parts)))
@@ -84,26 +77,11 @@ def _unit_spread(centred: Floats, weights: Floats) -> Floats:
     return gain
 
 
-def _label_means(data: Floats, targets: Ints, weights: Floats, labels: int) -> Floats:
-    membership = (targets == np.arange(labels)[:, None]) * weights  # [labels, rows]
-    means: Floats = membership * len(np.unique(targets)) @ data
-    return means
-
-
 def _emphasis(means: Floats, present: int) -> Floats:
     """Lean gently towards the features that differ more between labels than within them."""
     between = (means**2).sum(axis=0) / present  # The rest of the unit variance is within.
     emphasis: Floats = ((between + 0.01) / (1.01 - between)) ** 0.25
     return emphasis / float(np.sqrt(np.mean(emphasis**2)))
-
-
-def _principal_axes(data: Floats) -> tuple[Floats, Floats]:
-    """Decompose whichever of the two scatter matrices is smaller."""
-    is_wide = len(data) < data.shape[1]
-    scatter = data @ data.T if is_wide else data.T @ data
-    variances, axes = np.linalg.eigh(scatter.astype(np.float64))
-    variances, axes = variances[variances > 1e-6], axes[:, variances > 1e-6]
-    return variances, data.T @ axes / np.sqrt(variances) if is_wide else axes
 
 
 def _to_logits(ridge_at_centres: Floats, is_present: Flags) -> tuple[Floats, Floats]:

@@ -1,20 +1,22 @@
 """The linear head. It is fitted on vectors, targets and groups, with no audio at hand."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
-from soundscene.arrays import Floats, Ints
+from soundscene.arrays import Floats, Ints, softmax
 from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
 from soundscene.training.calibrated import Calibrated, calibrate
 from soundscene.training.calibration import HeldOutScores, best_temperature
-from soundscene.training.encoder import VECTOR
+from soundscene.training.encoder import VECTOR, Features
 from soundscene.training.examples import Examples
-from soundscene.training.fit import Fit, HeldOutFit
-from soundscene.training.linear.classifier import LinearClassifier
+from soundscene.training.fit import Fit, HeldOutFit, Scores
 from soundscene.training.linear.discriminant import USUAL_SHRINKAGE, Discriminant, fit_discriminants
-from soundscene.training.size import Size
+from soundscene.training.linear.experts import fit_experts
 
-SHRINKAGES = tuple(10 ** (half / 2) for half in range(-4, 4))
+SHRINKAGES = tuple(10 ** (quarter / 4) for quarter in range(-4, 5))
 # Few clips say little, so the choice leans towards the usual value, within about this many decades.
 SHRINKAGE_PRIOR_DECADES = 0.25
 
@@ -27,25 +29,34 @@ def fit_head(vectors: Floats, targets: Ints, groups: Ints, *, seed: int = 0) -> 
 
 def fit_linear(examples: Examples, *, shrinkage: float = 0.0, seed: int = 0) -> Fit:
     """Without `shrinkage`, it is chosen on inner folds of whole groups."""
-    candidates = (shrinkage,) if shrinkage else SHRINKAGES
-
-    def fit_each(some: Examples) -> list[LinearClassifier]:
-        usual, *others = fit_discriminants(
-            some.values(VECTOR), some.targets, some.label_count, (USUAL_SHRINKAGE, *candidates)
-        )
-        return [LinearClassifier(each, usual) for each in others]
-
     sides = [examples.sides(split) for split in examples.inner_splits(seed)]
+    fit_one = partial(fit_experts, shrinkage=shrinkage or _best_shrinkage(sides))
     parts = [examples, *(train for train, _ in sides)]
-    finals, *by_split = track(map_threads(fit_each, parts), "Fitting the head", len(parts))
-    trials = [
-        HeldOutScores(
-            [HeldOutFit(own[index], *side) for own, side in zip(by_split, sides, strict=True)]
-        )
-        for index in range(len(candidates))
-    ]
-    best = int(np.argmin([_cost(*each) for each in zip(trials, candidates, strict=True)]))
-    return Fit(finals[best], trials[best].held_out_fits, _size(finals[best].discriminant))
+    final, *others = track(map_threads(fit_one, parts), "Fitting the head", len(parts))
+    held_out_fits = [HeldOutFit(each, *side) for each, side in zip(others, sides, strict=True)]
+    return Fit(final, held_out_fits, final.size)
+
+
+def _best_shrinkage(sides: Sequence[tuple[Examples, Examples]]) -> float:
+    """The likeliest, judged on the originals alone. Every expert then takes it."""
+    plain = [(train.members().originals(), unseen.members().originals()) for train, unseen in sides]
+
+    def fit_each(train: Examples) -> list[Discriminant]:
+        return fit_discriminants(train.values(VECTOR), train.targets, train.label_count, SHRINKAGES)
+
+    by_split = list(map_threads(fit_each, [train for train, _ in plain]))
+    costs = []
+    for index, shrinkage in enumerate(SHRINKAGES):
+        fits = [
+            HeldOutFit(partial(_classify, own[index]), *side)
+            for own, side in zip(by_split, plain, strict=True)
+        ]
+        costs.append(_cost(HeldOutScores(fits), shrinkage))
+    return SHRINKAGES[int(np.argmin(costs))]
+
+
+def _classify(discriminant: Discriminant, features: Features) -> Scores:
+    return Scores(softmax(discriminant.logits(features[VECTOR])), features[VECTOR])
 
 
 def _cost(held_out: HeldOutScores, shrinkage: float) -> float:
@@ -55,9 +66,3 @@ def _cost(held_out: HeldOutScores, shrinkage: float) -> float:
         return prior
     _, loss = best_temperature(held_out.probabilities, held_out.truth)
     return prior + loss * len(held_out.truth)
-
-
-def _size(discriminant: Discriminant) -> Size:
-    weights = discriminant.ridge.size
-    parameters = weights + discriminant.bias.size + 2 * discriminant.centre.size
-    return Size(parameters, 4 * parameters, weights)

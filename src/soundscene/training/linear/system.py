@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 
+from soundscene.training.alterations import ALTERATIONS
 from soundscene.training.encoder import Encoder, FrontEnd
 from soundscene.training.examples import Examples
 from soundscene.training.fit import Fit
@@ -14,7 +15,7 @@ from soundscene.training.system import Run, System
 
 @dataclass(frozen=True, kw_only=True)
 class LinearSystem(System):
-    altered_copies: int = default(1, System, "altered_copies")
+    altered_copies: int = default(len(ALTERATIONS), System, "altered_copies")
     shrinkage: float = setting(0.0, "Regularisation; 0 chooses it inside the training data.")
 
     @abstractmethod

@@ -138,12 +138,10 @@ class NeuralSystem(System):
 
     def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
         if split := examples.validation_split(self.validation, run.seed):
-            train, validation = examples.sides(split)
-            fit = self._fit_views(train, validation, spec, run)
+            train, unseen = examples.sides(split)
+            fit = self._fit_views(train.members(), unseen.members().originals(), spec, run)
             is_tuned = self.keeps_best_epoch or self.fusion == "weighted"
-            return replace(
-                fit, held_out_fits=[HeldOutFit(fit.classifier, train, validation, is_tuned)]
-            )
+            return replace(fit, held_out_fits=[HeldOutFit(fit.classifier, train, unseen, is_tuned)])
         rounds: list[tuple[Examples, Examples | None]] = [(examples, None)]
         held_out = 0
         for split in examples.inner_splits(run.seed) if run.calibrate else []:
@@ -151,7 +149,7 @@ class NeuralSystem(System):
                 rounds.append(examples.sides(split))
                 held_out += len(split.test)
         fits = [
-            self._fit_views(train, None, spec, run)
+            self._fit_views(train.members(), None, spec, run)
             for train, _ in track(rounds, f"Training {self.name}", len(rounds))
         ]
         held_out_fits = [

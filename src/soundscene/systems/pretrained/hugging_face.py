@@ -14,9 +14,19 @@ from torch import Tensor, nn
 
 from soundscene.arrays import Array
 from soundscene.errors import SoundsceneError, UsageError
-from soundscene.features.encoder_inputs import HOP, SAMPLE_RATE, KaldiInput, WhisperInput
+from soundscene.features.encoder_inputs import (
+    HOP,
+    SAMPLE_RATE,
+    KaldiInput,
+    WhisperInput,
+    at_usual_level,
+)
+from soundscene.features.views import mono
+from soundscene.files import digest
 from soundscene.parallel.state import SETTINGS_LOCK
+from soundscene.training.encoder import Encoder
 from soundscene.training.inputs import InputSpec
+from soundscene.training.neural.devices import choose_device
 from soundscene.training.neural.network import Frozen
 from soundscene.training.size import Size
 
@@ -49,6 +59,22 @@ class Transformer:
     @cached_property
     def size(self) -> Size:
         return self.network.size()
+
+
+def check(name: str, device: str) -> None:
+    choose_device(device)
+    load(name)
+
+
+def build_encoder(name: str, spec: InputSpec, device: str) -> Encoder:
+    transformer = build(name, spec, device)
+    return Encoder(
+        encode=lambda waveform: transformer(at_usual_level(mono(waveform))),
+        window=spec.window,
+        digest=digest(name, spec),
+        size=transformer.size,
+        runs_torch=True,
+    )
 
 
 @lru_cache(maxsize=1)

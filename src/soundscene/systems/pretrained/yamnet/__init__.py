@@ -1,0 +1,1 @@
+"""Google's YAMNet, read from its own file and rebuilt as an ONNX graph, without TensorFlow."""
