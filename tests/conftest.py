@@ -1,12 +1,16 @@
 import hashlib
 import os
 import shutil
+import threading
 from dataclasses import dataclass, replace
+from http.server import HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from moody_server import Handler
 from support import LABELS, RATE, scene, write_wav
 from yamnet_stand_in import as_tflite, random_weights
 
@@ -58,6 +62,18 @@ def small_yamnet(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SOUNDSCENE_MODELS", str(folder := tmp_path_factory.mktemp("models")))
     (folder / "yamnet.tflite").write_bytes(content)
     return folder / "yamnet.tflite"
+
+
+@pytest.fixture
+def file_server(monkeypatch):
+    """It serves its `content` in its `moods`, and keeps the `ranges` and the client's `waits`."""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.moods, server.ranges, server.waits = [], [], []
+        monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=server.waits.append))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,6 @@
 import hashlib
 import io
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -25,40 +22,10 @@ def zipped(members):
     return content.getvalue()
 
 
-class Handler(BaseHTTPRequestHandler):
-    """Answers each request in the next of the server's moods."""
-
-    def do_GET(self):
-        server, wanted = self.server, self.headers.get("Range")
-        mood = server.moods.pop(0) if server.moods else "well"
-        server.ranges.append(wanted)
-        if isinstance(mood, int):
-            self.send_response(mood)
-            self.send_header("Retry-After", "77" if mood == 429 else "")
-            self.end_headers()
-            return
-        start = int(wanted[6:-1]) if wanted and mood != "ignores range" else 0
-        body = bytes(len(server.content)) if mood == "corrupts" else server.content[start:]
-        self.send_response(206 if start else 200)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Content-Range", f"bytes {start}-{len(server.content) - 1}/*")
-        self.end_headers()
-        self.wfile.write(body[:1000] if mood == "drops" else body)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
-def server(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.content = zipped({"set/audio/1.wav": SOUND, "set/meta.txt": b"list"})
-        server.moods, server.ranges, server.waits = [], [], []
-        monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=server.waits.append))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+def server(file_server):
+    file_server.content = zipped({"set/audio/1.wav": SOUND, "set/meta.txt": b"list"})
+    return file_server
 
 
 def dataset(server, *, has_checksum=True, size=None):

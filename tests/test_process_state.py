@@ -127,6 +127,7 @@ assert (mallinfo().fields[3] == before) == {is_tuned}
 
 @needs_torch
 def test_training_a_network_leaves_torch_and_the_process_alone(scenes):
+    import scipy.linalg  # noqa: F401 - It brings a matrix library of its own.
     import torch._dynamo  # Importing this sets a variable of torch's own.
 
     def state():

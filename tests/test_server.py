@@ -196,3 +196,10 @@ def test_the_page_explains_a_bad_file_and_changes_its_theme(opened):
     opened.errors.pop()  # The browser's own note of the refusal.
     opened.click("#theme")
     assert opened.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
+
+
+def test_a_request_may_set_a_threshold(server, scenes):
+    body = form((scenes / "rain/rain0.wav").read_bytes())
+    assert call(server, "/v1/classify", body)[1]["label"] == "rain"
+    assert call(server, "/v1/classify?threshold=rain=1", body)[1]["label"] == "(unknown)"
+    assert call(server, "/v1/classify?threshold=high", body)[0] == 422

@@ -9,7 +9,6 @@ import pytest
 from scipy.signal import correlate2d
 from scipy.special import expit
 from support import LABELS, parse_csv, shares, write_table
-from test_download import server  # noqa: F401
 from yamnet_stand_in import as_tflite, random_weights
 
 import soundscene
@@ -101,8 +100,9 @@ def test_the_real_ensemble_is_small_and_accurate(real_yamnet, real_data, tmp_pat
 
 
 @pytest.fixture
-def served(server, small_yamnet, monkeypatch):  # noqa: F811
+def served(file_server, small_yamnet, monkeypatch):
     """The weights are on a local server, and not yet in their folder."""
+    server = file_server
     server.content, url = small_yamnet.read_bytes(), f"http://127.0.0.1:{server.server_port}"
     small_yamnet.unlink()
     monkeypatch.setattr(downloads, "YAMNET", replace(downloads.YAMNET, url=f"{url}/first"))

@@ -48,7 +48,7 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Evalua
             description = f"tested on the data's {splits[0].name} split"
         leaks = [leaking(split, corpus.groups) for split in splits]
         leaked = len({int(i) for s, leak in zip(splits, leaks, strict=True) for i in s.train[leak]})
-        shared = f"The folds put a group or its audio on both sides ({counted(leaked, 'clip')}."
+        shared = f"The folds put a group or its audio on both sides ({counted(leaked, 'clip')})."
         if leaked and corpus.dataset.public_name:
             notes.append(f"{shared} Official folds are used as they are.")
         elif leaked:
