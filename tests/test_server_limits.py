@@ -27,7 +27,7 @@ guard.MOST_UPLOAD_SECONDS, guard.PACE_BYTES, server.ABANDON_SECONDS = 1.5, 1000,
 resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 notes, score = pathlib.Path({notes!r}), Model.timeline_source
 
-def timeline(model, source, smoothing, recording):
+def timeline(model, source, smoothing, decision, recording):
     name = recording.path.name
     (notes / name).touch()
     if name == "broken":
@@ -41,7 +41,7 @@ def timeline(model, source, smoothing, recording):
             list(source.blocks())
     finally:
         (notes / (name + " ended")).touch()
-    return score(model, source, smoothing, recording)
+    return score(model, source, smoothing, decision, recording)
 
 Model.timeline_source = timeline
 """

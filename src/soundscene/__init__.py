@@ -1,4 +1,4 @@
-"""Tell from a recording where it was made."""
+"""Tell from a recording where it was made, and what can be heard there."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from soundscene.audio.decode import read_audio
     from soundscene.estimator import SceneClassifier
     from soundscene.evaluation.result import Result
-    from soundscene.model.classifier import Model, load
+    from soundscene.evaluation.tags.result import TagResult
+    from soundscene.loading import load
+    from soundscene.model.classifier import Model
     from soundscene.model.prediction import Prediction
     from soundscene.model.timeline import Segment, Timeline
     from soundscene.survey.sampling import sample
@@ -24,6 +26,7 @@ __all__ = [
     "SceneClassifier",
     "Segment",
     "SoundsceneError",
+    "TagResult",
     "Timeline",
     "__version__",
     "check",
@@ -44,10 +47,11 @@ _HOMES = {
     "Segment": "model.timeline",
     "Timeline": "model.timeline",
     "Result": "evaluation.result",
+    "TagResult": "evaluation.tags.result",
     "check": "api",
     "compare": "api",
     "evaluate": "api",
-    "load": "model.classifier",
+    "load": "loading",
     "read_audio": "audio.decode",
     "sample": "survey.sampling",
     "train": "api",

@@ -1,8 +1,6 @@
 """The public calls that train and score."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,25 +14,27 @@ from soundscene.data.corpus.corpus import (
     read_corpus,
     read_usable,
 )
-from soundscene.data.corpus.protocol import evaluation_protocol
 from soundscene.data.readers.layouts import Data, read_dataset
 from soundscene.data.readers.predictions import read_predictions
 from soundscene.errors import UsageError
-from soundscene.evaluation.checks import Finding, find_faults
-from soundscene.evaluation.cross_validation import cross_validate
-from soundscene.evaluation.predictions import ClipPredictions
-from soundscene.evaluation.result import Comparison, Result, compare_predictions
-from soundscene.evaluation.saved import score_model, score_predictions
+from soundscene.evaluation.checks import find_faults
+from soundscene.evaluation.comparing import Entrants
+from soundscene.evaluation.finding import Finding
+from soundscene.evaluation.result import Comparison, Result
+from soundscene.evaluation.tags.result import TagResult
+from soundscene.evaluation.tags.training_summary import tag_training_summary
 from soundscene.evaluation.training_summary import training_summary
 from soundscene.files import PathLike
-from soundscene.model.classifier import Model, load
+from soundscene.loading import load
+from soundscene.model.classifier import Model
 from soundscene.parallel.cluster import check_cluster
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.systems import configure
 from soundscene.training.calibrated import calibrate
-from soundscene.training.export import to_model
-from soundscene.training.preparation import FeatureCache, prepare, resumable
+from soundscene.training.export import to_model, to_tag_model
+from soundscene.training.preparation import prepare, resumable
 from soundscene.training.system import Run, System
+from soundscene.training.tags.tagger import fit_tagger, without_copies
 
 
 @checks_arguments
@@ -42,6 +42,8 @@ def train(
     data: Data,
     system: str = DEFAULT_SYSTEM,
     *,
+    tags: bool = False,
+    partial: bool = False,
     seed: int = 0,
     device: str = "auto",
     group_by: str = "auto",
@@ -53,17 +55,34 @@ def train(
     A test split is left out. `settings` are the system's. Unreadable files are logged, left out
     and listed in `model.problems`. If training is interrupted, the same call resumes it. With
     `scheduler`, a Dask cluster computes the features.
+
+    With `tags`, the model finds sounds that overlap. With `partial` too, what a label file leaves
+    unmarked is not checked, rather than background.
     """
     run = Run(seed=int(seed), runtime=RuntimeOptions(device=device, scheduler=scheduler))
     (chosen,) = configure([system], settings)
+    if tags:
+        chosen.as_linear()
     chosen.check(run)
     if scheduler:
         check_cluster(scheduler)
-    corpus = read_usable(without_test_clips(read_dataset(data)), group_by)
-    return despite_failures(partial(_train, chosen, run), corpus)
+    dataset = read_dataset(data, tags=tags, partial=partial, seconds=chosen.window)
+    if dataset.has_tags:
+        chosen.as_linear()
+    corpus = read_usable(without_test_clips(dataset), group_by)
+    learn = _train_tags if dataset.has_tags else _train_scenes
+    return despite_failures(lambda usable: learn(chosen, run, usable), corpus)
 
 
-def _train(system: System, run: Run, corpus: Corpus) -> Model:
+def _train_tags(system: System, run: Run, corpus: Corpus) -> Model:
+    prepared = prepare(without_copies(system), corpus, run)
+    tagger = fit_tagger(system, prepared, run)
+    model = to_tag_model(system, prepared, tagger.head, run, tag_training_summary(corpus, tagger))
+    model.problems = corpus.problems
+    return model
+
+
+def _train_scenes(system: System, run: Run, corpus: Corpus) -> Model:
     with resumable(run, "train", corpus.digest, system) as run:
         prepared = prepare(system, corpus, run)
         fit = system.fit(prepared.examples, prepared.spec, run)
@@ -82,7 +101,7 @@ def evaluate(
     model: Model | PathLike | None = None,
     predictions: PathLike | None = None,
     **options: Any,
-) -> Result:
+) -> Result | TagResult:
     """Score one of: a system by cross-validation, a saved model, or a file of predictions.
 
     `options` are those of `compare`.
@@ -109,12 +128,14 @@ def compare(
     *,
     models: Sequence[Model | PathLike] = (),
     predictions: Sequence[PathLike] = (),
+    tags: bool = False,
+    partial: bool = False,
     folds: int | None = None,
     seed: int = 0,
     device: str = "auto",
     group_by: str = "auto",
     **settings: Any,
-) -> Comparison:
+) -> Comparison[Result | TagResult]:
     """Score several on the same clips, and say which differences are larger than the noise.
 
     Systems are cross-validated on the data's own folds, or else on `folds` folds of whole groups.
@@ -127,36 +148,22 @@ def compare(
         system.check(run)
     loaded = [each if isinstance(each, Model) else load(each) for each in models]
     listed = [read_predictions(Path(each)) for each in predictions]
-    dataset = read_dataset(data)
+    entrants = Entrants(chosen, loaded, listed, result_names(systems, models, predictions))
+    dataset = read_dataset(
+        data,
+        tags=tags or any(entrants.gives_tags.values()),
+        partial=partial,
+        seconds=max([*(s.window for s in chosen), *(m.window.seconds for m in loaded), 0]),
+    )
+    if dataset.has_tags:
+        entrants.check_for_tags()
     if folds is not None and any(clip.folds for clip in dataset.clips):
         raise UsageError(f'"{dataset.source}" has its own folds or split. Leave out --folds.')
     if chosen or loaded:
         corpus = read_usable(dataset, group_by, for_training=bool(chosen))
     else:
         corpus = as_listed(dataset, group_by)
-
-    def test(corpus: Corpus) -> list[ClipPredictions]:
-        saved = [score_model(model, corpus) for model in loaded]
-        saved += [score_predictions(each, corpus) for each in listed]
-        return [*_cross_validate(chosen, corpus, folds or FOLDS, run), *saved]
-
-    named = zip(
-        despite_failures(test, corpus), result_names(systems, models, predictions), strict=True
-    )
-    return compare_predictions([replace(each, system=name) for each, name in named])
-
-
-def _cross_validate(
-    systems: Sequence[System], corpus: Corpus, folds: int, run: Run
-) -> list[ClipPredictions]:
-    if not systems:
-        return []
-    protocol = evaluation_protocol(corpus, run.seed, folds)
-    with resumable(run, "evaluate", corpus.digest, systems) as run:
-        return [
-            cross_validate(system, FeatureCache(system, corpus, run), protocol, run)
-            for system in systems
-        ]
+    return despite_failures(lambda usable: entrants.compare(usable, folds or FOLDS, run), corpus)
 
 
 def _system_names(systems: Sequence[str], *others: Sequence[object]) -> list[str]:
@@ -178,7 +185,9 @@ def result_names(
 
 
 @checks_arguments
-def check(data: Data, *, group_by: str = "auto", seed: int = 0) -> list[Finding]:
+def check(
+    data: Data, *, tags: bool = False, partial: bool = False, group_by: str = "auto", seed: int = 0
+) -> list[Finding]:
     """Look for faults in `data` that would spoil a model or its score."""
     run = Run(seed=int(seed))
-    return find_faults(read_corpus(read_dataset(data), group_by), run)
+    return find_faults(read_corpus(read_dataset(data, tags=tags, partial=partial), group_by), run)

@@ -102,6 +102,11 @@ def softmax(logits: Array) -> Array:
     return normalise(xp.exp(logits - peak(logits, axis=-1, keepdims=True)))
 
 
+def sigmoid(logits: Array) -> Array:
+    xp = namespace(logits)
+    return 1 / (1 + xp.exp(-xp.clip(logits, -80.0, 80.0)))
+
+
 def normalise(weights: Array) -> Array:
     """Scale the last axis to sum to one."""
     return weights / namespace(weights).sum(weights, axis=-1, keepdims=True)

@@ -1,8 +1,9 @@
 """Any system as a scikit-learn classifier."""
 
 import os
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +15,13 @@ from sklearn.utils.validation import column_or_1d
 
 from soundscene.api import train
 from soundscene.arrays import Array, Floats
+from soundscene.audio.inputs import Audio, in_memory
 from soundscene.choices import DEFAULT_SYSTEM
 from soundscene.data.clips import Clip, Dataset
+from soundscene.data.tagging import Tagging
 from soundscene.errors import DataError, UsageError
-from soundscene.model.classifier import Audio, in_memory
 from soundscene.model.decision import best_labels
+from soundscene.model.tag_decision import TagDecision
 from soundscene.parallel.threads import map_threads
 
 
@@ -29,6 +32,7 @@ class _UnfittedError(UsageError, NotFittedError):  # type: ignore[misc]
 class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`X` holds paths, or arrays of samples at `input_rate`. Other keywords are settings.
 
+    For tags, `y` has a column for each: 1, 0, or NaN for not checked.
     After `fit`, `model_` is the `Model`, which can be saved.
     """
 
@@ -54,14 +58,14 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit(self, X: Iterable[Audio], y: ArrayLike, groups: ArrayLike | None = None) -> Self:  # noqa: N803
-        audio, labels = _items(X), _column(y, "y")
+        audio, self.has_tags_ = _items(X), _is_matrix(y)
+        self.classes_, answers = _tag_answers(y) if self.has_tags_ else _scene_answers(y)
         takes = [None] * len(audio) if groups is None else list(map(str, _column(groups, "groups")))
-        if not len(audio) == len(labels) == len(takes):
+        if not len(audio) == len(answers) == len(takes):
             raise DataError("X, y and groups must have one entry for each recording.")
-        clips = tuple(map(self._as_clip, count(), audio, map(str, labels), takes))
+        clips = tuple(map(self._as_clip, count(), audio, answers, takes))
         options = {"seed": self.seed, "device": self.device, **self._settings}
         self.model_ = train(Dataset(Path("X"), clips), self.system, **options)
-        self.classes_ = np.unique(labels)
         return self
 
     def predict_proba(self, X: Iterable[Audio]) -> Floats:  # noqa: N803
@@ -74,14 +78,49 @@ class SceneClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ).reshape(-1, len(self.classes_))
 
     def predict(self, X: Iterable[Audio]) -> Array:  # noqa: N803
-        best = best_labels(self.predict_proba(X))
-        return self.classes_[best]
+        probabilities, names = self.predict_proba(X), tuple(map(str, self.classes_))
+        if not self.has_tags_:
+            return self.classes_[best_labels(probabilities)]
+        limits = tuple(self.model_.thresholds.get(name, 1) for name in names)
+        return TagDecision(names, limits).is_given(probabilities).astype(int)
 
-    def _as_clip(self, index: int, audio: Audio, label: str, group: str | None) -> Clip:
+    def __sklearn_tags__(self) -> Any:
+        abilities = super().__sklearn_tags__()
+        abilities.classifier_tags.multi_label = True
+        return abilities
+
+    def _as_clip(self, index: int, audio: Audio, answer: str | Tagging, group: str | None) -> Clip:
+        tagging = answer if isinstance(answer, Tagging) else None
+        clip = partial(Clip, label=str(answer), tagging=tagging, group=group)
         if isinstance(audio, str | os.PathLike):
-            return Clip(path=Path(audio), name=Path(audio).as_posix(), label=label, group=group)
-        name, samples = f"X[{index}]", in_memory(audio, self.input_rate)
-        return Clip(path=Path(name), name=name, label=label, group=group, samples=samples)
+            return clip(path=Path(audio), name=Path(audio).as_posix())
+        name = f"X[{index}]"
+        return clip(path=Path(name), name=name, samples=in_memory(audio, self.input_rate))
+
+
+def _is_matrix(y: Any) -> bool:
+    try:
+        return np.ndim(y) == 2 and np.shape(y)[1] > 1
+    except ValueError as error:
+        raise DataError("for tags, y must be a matrix, as MultiLabelBinarizer makes.") from error
+
+
+def _scene_answers(y: ArrayLike) -> tuple[Array, Sequence[str | Tagging]]:
+    labels = _column(y, "y")
+    return np.unique(labels), list(map(str, labels))
+
+
+def _tag_answers(y: Any) -> tuple[Array, Sequence[str | Tagging]]:
+    """The tags are a data frame's columns, or else numbers."""
+    cells = np.asarray(y.toarray() if hasattr(y, "toarray") else y)
+    if cells.dtype.kind not in "biuf" or not np.isin(np.nan_to_num(cells), (0, 1)).all():
+        raise DataError("y must be one label for each recording, or for tags a row of 1, 0 or NaN.")
+    tags = np.asarray(getattr(y, "columns", range(cells.shape[1])))
+    names = list(map(str, tags))
+    return tags, [
+        Tagging(frozenset(compress(names, row == 1)), frozenset(compress(names, np.isnan(row))))
+        for row in cells
+    ]
 
 
 def _column(values: ArrayLike, name: str) -> Array:

@@ -69,7 +69,9 @@ def demo(
     write_scenes(examples)
     chosen = [] if system == DEFAULT_SYSTEM else ["--system", system]
     _announce("train", scenes, "-o", model, *chosen)
-    learn.train([scenes], model, system, settings, seed=seed, device=device, overwrite=overwrite)
+    learn.train(
+        [scenes], model, system, settings=settings, seed=seed, device=device, overwrite=overwrite
+    )
     _announce("evaluate", scenes, "--report", report, *chosen)
     learn.evaluate(
         [scenes],

@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,6 +16,8 @@ from soundscene.progress import log
 
 def check(
     data: shared.Data,
+    tags: shared.Tags = False,
+    partial: shared.Partial = False,
     as_json: shared.Json = False,
     group_by: shared.GroupBy = "auto",
     seed: shared.Seed = 0,
@@ -28,7 +30,7 @@ def check(
     from soundscene import api
     from soundscene.outputs.text.scores import write_findings
 
-    findings = api.check(data, group_by=group_by, seed=seed)
+    findings = api.check(data, tags=tags, partial=partial, group_by=group_by, seed=seed)
     if as_json:
         print(json.dumps({"findings": [asdict(each) for each in findings]}, indent=2))
     else:
@@ -42,6 +44,8 @@ def train(
         Path, Option("--output", "-o", metavar="MODEL.onnx", help="The model file to write.")
     ],
     system: shared.System = DEFAULT_SYSTEM,
+    tags: shared.Tags = False,
+    partial: shared.Partial = False,
     settings: shared.Settings = None,
     group_by: shared.GroupBy = "auto",
     seed: shared.Seed = 0,
@@ -55,12 +59,14 @@ def train(
     Example: soundscene train recordings/ -o scenes.onnx
     """
     from soundscene import api
-    from soundscene.outputs.text.descriptions import write_training_summary
+    from soundscene.outputs.text.training import write_training_summary
 
     check_outputs([shared.output_at(output, "model", overwrite)], data)
     model = api.train(
         data,
         system,
+        tags=tags,
+        partial=partial,
         seed=seed,
         device=device,
         group_by=group_by,
@@ -84,6 +90,8 @@ def evaluate(
     predictions: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Score these predictions.")
     ] = None,
+    tags: shared.Tags = False,
+    partial: shared.Partial = False,
     as_json: shared.Json = False,
     report: Annotated[
         Path | None,
@@ -115,9 +123,16 @@ def evaluate(
     Example: soundscene evaluate recordings/ --report report.html
     """
     from soundscene import api
+    from soundscene.evaluation.result import Comparison
     from soundscene.outputs.text.formats import choose_format
-    from soundscene.outputs.text.predictions import BY_SUFFIX, path_for_each, save_predictions_of
+    from soundscene.outputs.text.predictions import (
+        BY_SUFFIX,
+        check_format,
+        path_for_each,
+        save_predictions_of,
+    )
     from soundscene.outputs.text.scores import write_comparison
+    from soundscene.outputs.text.tag_scores import write_tag_comparison
 
     systems, models, predictions = systems or [], models or [], predictions or []
     file_format = choose_format(None, save_predictions, BY_SUFFIX, "csv")
@@ -128,21 +143,26 @@ def evaluate(
     ]
     page = shared.output_at(report, "report", overwrite)
     check_outputs([page, *tables], [*data, *models, *predictions])
-    comparison = api.compare(
+    check_format(file_format, has_tags=tags)
+    comparison: Comparison[Any] = api.compare(
         data,
         systems,
         models=models,
         predictions=predictions,
+        tags=tags,
+        partial=partial,
         folds=folds,
         seed=seed,
         device=device,
         group_by=group_by,
         **shared.parse_settings(settings),
     )
+    has_tags = comparison.results[0].predictions.corpus.dataset.has_tags
     if as_json:
         print(json.dumps(comparison.to_dict(), indent=2))
     else:
-        write_comparison(sys.stdout, comparison)
+        (write_tag_comparison if has_tags else write_comparison)(sys.stdout, comparison)
+    check_format(file_format, has_tags=has_tags)
     for table, result in zip(tables, comparison.results, strict=False):
         save_predictions_of(table, file_format, result.predictions)
     if page:
@@ -163,12 +183,13 @@ def info(
 
     Example: soundscene info xu2017
     """
+    from soundscene.loading import is_everyday
     from soundscene.outputs.text import descriptions
 
     if subject is None:
         description = descriptions.of_systems()
-    elif Path(subject).is_file() or Path(subject).suffix or len(Path(subject).parts) > 1:
-        description = descriptions.of_model(Path(subject))
+    elif (path := Path(subject)).is_file() or path.suffix or path.parent.name or is_everyday(path):
+        description = descriptions.of_model(path)
     else:
         description = descriptions.of_system(subject)
     if as_json:

@@ -37,7 +37,9 @@ Threads = Annotated[
 _DATA_HELP = "A folder with a subfolder for each label, a manifest, or a dataset."
 Data = Annotated[list[Path], Argument(metavar="DATA...", help=_DATA_HELP)]
 OneData = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, from train.")]
+ModelFile = Annotated[
+    Path, Argument(metavar="MODEL", help="A model file, or everyday for ready-made tags.")
+]
 Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
 OutputPath = Annotated[
     Path | None,
@@ -61,6 +63,10 @@ GroupBy = Annotated[
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace even files that you made or changed.")
+]
+Tags = Annotated[bool, Option("--tags", help="Sounds may overlap: a clip has several, or none.")]
+Partial = Annotated[
+    bool, Option("--partial", help="What a label file leaves unmarked is not checked.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Unknown = Annotated[bool, Option(help="Never answer (unknown); give the most probable label.")]
@@ -87,7 +93,8 @@ _SUFFIXES: dict[Kind, tuple[str, ...]] = {
 
 # The calls take these beside the settings, so a setting must not be mistaken for one.
 _NOT_SETTINGS = frozenset(
-    "data system systems model models predictions folds seed device group_by scheduler".split()
+    "data system systems model models predictions tags partial folds seed device group_by "
+    "scheduler".split()
 )
 
 

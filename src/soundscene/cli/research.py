@@ -5,16 +5,18 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from soundscene.choices import Rule, Weighting
+from soundscene.choices import EVERYDAY, Rule, Weighting
 from soundscene.cli import options as shared
 from soundscene.errors import UsageError
+from soundscene.files import make_folder
 from soundscene.overwriting import check_outputs
 from soundscene.progress import log
 
 
 def download(
     name: Annotated[
-        str, Argument(metavar="NAME", help="A dataset such as tut2018 or esc50, or yamnet.")
+        str,
+        Argument(metavar="NAME", help="A dataset such as tut2018 or esc50, yamnet, or everyday."),
     ],
     folder: Annotated[
         Path | None, Argument(metavar="[DIR]", help="Where to put it.", show_default="NAME")
@@ -22,7 +24,7 @@ def download(
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
-    """Fetch a public dataset, or YAMNet's weights. An interrupted download resumes.
+    """Fetch a public dataset, YAMNet's weights, or everyday.onnx. An interrupted download resumes.
 
     Example: soundscene download tut2017
     """
@@ -34,6 +36,13 @@ def download(
         if folder:
             raise UsageError("YAMNet goes to the folder SOUNDSCENE_MODELS. Set that instead.")
         log.info('YAMNet is ready, as "%s".', yamnet_file())
+        return
+    if name.lower() == EVERYDAY:
+        from soundscene.everyday import everyday
+
+        path = make_folder(folder or Path()) / f"{EVERYDAY}.onnx"
+        everyday().save(path, overwrite=overwrite)
+        log.info('Saved "%s".', path)
         return
     folder = folder or Path(name)
     downloads.download(downloads.dataset_named(name), folder, overwrite=overwrite)

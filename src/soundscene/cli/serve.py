@@ -41,8 +41,8 @@ def serve(
     """
     require_extra("serve", "serve")
     from soundscene import server
+    from soundscene.loading import load
     from soundscene.model import thresholds
-    from soundscene.model.classifier import load
 
     limits = server.Limits(max_megabytes << 20, max_hours * 3600, max_requests)
     if not math.isfinite(limits.audio_seconds):

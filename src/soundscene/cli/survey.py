@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from soundscene.choices import EXCERPTS, By, SurveyFormat
 from soundscene.cli import options as shared
-from soundscene.errors import UsageError, counted
+from soundscene.errors import DataError, UsageError, counted
 from soundscene.overwriting import check_outputs
 
 
@@ -86,7 +86,7 @@ def summary(
     overwrite: shared.Overwrite = False,
     threads: shared.Threads = None,
 ) -> None:
-    """Give each scene's share of each hour or day, for each recorder.
+    """Give each scene's or tag's share of each hour or day, for each recorder.
 
     Example: soundscene summary timeline.csv --by day --plot survey.png
     """
@@ -98,9 +98,11 @@ def summary(
     picture = shared.output_at(plot, "plot", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     check_outputs([table, picture], timelines)
-    survey = summarise(timelines, timezone, clock, _parse_sites(sites or []))
+    survey = summarise(timelines, timezone, clock, _parse_sites(sites or []), by)
+    if picture and not any(survey.hours.values()):
+        raise DataError("the plot shows times of day, but no recording has a start_time.")
     with opened(table) as stream:
-        write_survey(stream, file_format, survey, by)
+        write_survey(stream, file_format, survey)
     if picture:
         from soundscene.outputs.plots.survey import plot_survey
 

@@ -26,25 +26,26 @@ def classify(
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
 ) -> None:
-    """Give each recording one label. An interrupted run resumes.
+    """Give each recording its label, or its tags. An interrupted run resumes.
 
     Example: soundscene classify scenes.onnx walks/ -o labels.csv
     """
     from soundscene.audio.find import find_recordings
+    from soundscene.loading import load
     from soundscene.model.archive import ClassifyJob
-    from soundscene.model.classifier import load
     from soundscene.outputs.text.formats import choose_format, opened
-    from soundscene.outputs.text.predictions import BY_SUFFIX, write_predictions
+    from soundscene.outputs.text.predictions import BY_SUFFIX, check_format, write_predictions
 
     table = shared.output_at(output, "table of predictions", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
     model, files = load(model_file), find_recordings(audio)
     check_outputs([table], [model_file, *audio])
+    check_format(file_format, has_tags=(has_tags := bool(model.thresholds)))
     job = ClassifyJob(model, model.decision(unknown, thresholds.parse(threshold)))
     with map_resumably(job, files, RuntimeOptions(scheduler=scheduler), output) as rows:
         if rows:
             with opened(table) as stream:
-                write_predictions(stream, file_format, model.labels, rows)
+                write_predictions(stream, file_format, model.labels, rows, has_tags=has_tags)
     shared.finish(rows.problems)
 
 
@@ -86,9 +87,9 @@ def timeline(
     """
     from soundscene.audio.excerpts import without_excerpts
     from soundscene.audio.find import find_recordings
+    from soundscene.loading import load
     from soundscene.model.archive import TimelineJob
-    from soundscene.model.classifier import load
-    from soundscene.model.timeline import Smoothing
+    from soundscene.model.smoothing import Smoothing
     from soundscene.outputs.text.destinations import (
         TRACK_SUFFIXES,
         LabelFolder,
@@ -118,7 +119,7 @@ def timeline(
             if picture:
                 from soundscene.outputs.plots.timeline import plot_timelines
 
-                plot_timelines(picture, timelines, model.labels)
+                plot_timelines(picture, timelines, model)
     shared.finish([*destination.problems, *timelines.problems])
 
 
@@ -138,9 +139,9 @@ def listen(
     Example: soundscene listen scenes.onnx --hop 1
     """
     from soundscene.audio.live import open_live
+    from soundscene.loading import load
     from soundscene.model import live
-    from soundscene.model.classifier import load
-    from soundscene.model.timeline import Smoothing
+    from soundscene.model.smoothing import Smoothing
 
     model, smoothing = load(model_file), Smoothing(hop=hop)
     decision = model.decision(unknown, thresholds.parse(threshold))

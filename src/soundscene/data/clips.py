@@ -9,6 +9,7 @@ from typing import Literal
 
 from soundscene.audio.decode import open_decoder
 from soundscene.audio.sources import MemorySource, Source
+from soundscene.data.tagging import NONE, Tagging
 from soundscene.errors import DataError, counted
 from soundscene.progress import log
 
@@ -25,7 +26,8 @@ class Clip:
     `name` is the file as the data names it. The clip is tested in `folds`, and trains every other
     fold unless `trains_in` lists them. `split` is the part of the data that it came in, if the
     data has such parts. `origin` tells the user where it was listed. A clip with `samples` is
-    in memory, and has no file.
+    in memory, and has no file. `label_column` is the header that a table gave its label.
+    Only the clips of tag data have a `tagging`.
     """
 
     path: Path
@@ -39,7 +41,15 @@ class Clip:
     end: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     origin: str = ""
+    label_column: str = ""
+    is_from_label_file: bool = False
+    tagging: Tagging | None = None
     samples: MemorySource | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def tags(self) -> Tagging:
+        """A scene is taken as the one tag that is present."""
+        return self.tagging or Tagging(frozenset([self.label]))
 
     @property
     def fold(self) -> str:
@@ -71,6 +81,10 @@ class Dataset:
     clips: tuple[Clip, ...]
     public_name: str | None = None
 
+    @property
+    def has_tags(self) -> bool:
+        return any(clip.tagging for clip in self.clips[:1])
+
 
 def without_test_clips(dataset: Dataset) -> Dataset:
     """What may be learnt: all but the split that `evaluate` tests on."""
@@ -88,4 +102,4 @@ def without_test_clips(dataset: Dataset) -> Dataset:
 def clean_label(text: str) -> str:
     # macOS spells accents in folder names with combining marks; they must equal typed ones.
     label = unicodedata.normalize("NFC", text.encode(errors="replace").decode().strip())
-    return label.lower() if label.lower() in (SILENCE, UNKNOWN) else label
+    return label.lower() if label.lower() in (SILENCE, UNKNOWN, NONE) else label

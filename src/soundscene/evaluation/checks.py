@@ -2,17 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from soundscene.choices import FOLDS
-from soundscene.data.corpus.corpus import Corpus, despite_failures, similar_labels
+from soundscene.data.corpus.corpus import Corpus, TagCorpus, despite_failures, similar_labels
 from soundscene.data.corpus.facts import Facts
 from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits, leaking
-from soundscene.data.corpus.splits import grouped_splits, groups_per_label
+from soundscene.data.corpus.splits import grouped_splits
 from soundscene.errors import counted, some_of
 from soundscene.evaluation.cross_validation import cross_validate
+from soundscene.evaluation.finding import Finding
+from soundscene.evaluation.tags.checks import missing_counterparts, unlisted_tags
 from soundscene.systems.texture import Texture
 from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
@@ -25,18 +26,15 @@ TELLTALE_SHARE, TELLTALE_GROUPS = 0.9, 3
 MISLABELLED_CONFIDENCE, MISLABELLED_OWN = 0.9, 0.02
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    message: str
-    files: tuple[str, ...] = ()
-
-
 def find_faults(corpus: Corpus, run: Run) -> list[Finding]:
     checks = (_files, _duplicates, _groups_across_folds, _label_names, _rare_labels, _giveaways)
     findings = [each for check in checks for each in check(corpus)]
     has_sound = np.array([not facts.is_silent for facts in corpus.facts])
-    sounding = corpus.subset(np.flatnonzero(has_sound & (corpus.targets < len(corpus.labels))))
+    if isinstance(corpus, TagCorpus):
+        findings += missing_counterparts(corpus)
+        tagged = corpus.subset(np.flatnonzero(has_sound))
+        return findings + despite_failures(lambda own: list(unlisted_tags(own, run)), tagged)
+    sounding = corpus.subset(np.flatnonzero(has_sound & corpus.members.any(axis=1)))
     return findings + despite_failures(lambda usable: list(_mislabelled(usable, run)), sounding)
 
 
@@ -80,7 +78,7 @@ def _files(corpus: Corpus) -> Iterator[Finding]:
 
 def _duplicates(corpus: Corpus) -> Iterator[Finding]:
     for copies in _sets(corpus.copies.tolist()).values():
-        labels = sorted({corpus.clips[index].label for index in copies})
+        labels = sorted({str(corpus.clips[index].tags) for index in copies})
         if len(labels) > 1:
             advice = f" under different labels, {some_of(labels)}. Keep the one that is right."
         else:
@@ -105,39 +103,37 @@ def _groups_across_folds(corpus: Corpus) -> Iterator[Finding]:
 
 
 def _label_names(corpus: Corpus) -> Iterator[Finding]:
-    if len(corpus.labels) < 2:
+    if len(corpus.labels) < 2 and not corpus.dataset.has_tags:
         yield Finding("one_label", "There is only one label. Add examples of another.")
-    sizes = Counter(clip.label for clip in corpus.clips)
+    sizes = Counter(label for clip in corpus.clips for label in clip.tags.present)
     for alike in similar_labels(corpus.labels):
         rarest = min(alike, key=sizes.__getitem__)
         yield Finding(
             "similar_labels",
             f"The labels {some_of(alike)} differ only in case or spacing, but are trained apart. "
             "Spell them alike.",
-            tuple(clip.key for clip in corpus.clips if clip.label == rarest),
+            tuple(clip.key for clip in corpus.clips if rarest in clip.tags.present),
         )
 
 
 def _rare_labels(corpus: Corpus) -> Iterator[Finding]:
-    labels = len(corpus.labels)
-    groups = groups_per_label(corpus.targets, corpus.groups)[:labels]
-    clips = np.bincount(corpus.targets)[:labels]
+    groups, clips = corpus.groups_per_label, corpus.members.sum(axis=0)
     for label in np.flatnonzero(
-        (groups < RARE_GROUPS) | (clips < RARE_SHARE * np.median(clips if labels else 0))
+        (groups < RARE_GROUPS) | (clips < RARE_SHARE * np.median(clips if len(clips) else 0))
     ):
         effect = "it cannot be scored" if groups[label] < 2 else "its score will be unsure"
         yield Finding(
             "rare_label",
             f'"{corpus.labels[label]}" has {counted(clips[label], "clip")} in '
             f"{counted(groups[label], 'group')}, so {effect}. Record it in more places.",
-            _names(corpus, np.flatnonzero(corpus.targets == label)),
+            _names(corpus, np.flatnonzero(corpus.members[:, label])),
         )
 
 
 def _giveaways(corpus: Corpus) -> Iterator[Finding]:
     # One clip speaks for each group: the clips of one take share a format by nature.
     speakers = np.unique(np.stack([corpus.targets, corpus.groups]), axis=1, return_index=True)[1]
-    facts, targets = [corpus.facts[index] for index in speakers], corpus.targets[speakers]
+    facts = [corpus.facts[index] for index in speakers]
     traits = {
         "sample rate": np.array([f"{each.sample_rate} Hz" for each in facts]),
         "codec": np.array([each.codec for each in facts]),
@@ -145,7 +141,7 @@ def _giveaways(corpus: Corpus) -> Iterator[Finding]:
     }
     seconds = np.array([each.seconds for each in facts])
     for number, label in enumerate(corpus.labels):
-        own = targets == number
+        own = corpus.members[speakers, number]
         if min(own.sum(), (~own).sum()) < TELLTALE_GROUPS:
             continue
         signs = {}
@@ -160,8 +156,8 @@ def _giveaways(corpus: Corpus) -> Iterator[Finding]:
                 yield Finding(
                     "format_cue",
                     f'The {sign} alone gives "{label}" away, so a model may learn the recorder, '
-                    "not the scene. Record every label with the same equipment and settings.",
-                    _names(corpus, np.flatnonzero(corpus.targets == number)),
+                    "not the sound. Record every label with the same equipment and settings.",
+                    _names(corpus, np.flatnonzero(corpus.members[:, number])),
                 )
 
 

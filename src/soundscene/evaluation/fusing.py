@@ -36,6 +36,10 @@ def fuse_files(
     voters = [read_predictions(path) for path in paths]
     labels = tuple(sorted({label for voter in voters for label in voter.labels}))
     for voter in voters:
+        if voter.is_given is not None:
+            raise UsageError(
+                f'"{voter.source}" has tags, and fuse takes scenes. Train an ensemble.'
+            )
         if rule == "geometric" and not voter.has_probabilities:
             raise DataError(f'"{voter.source}" has no probabilities. Use --rule majority.')
         if voter.has_probabilities and (lacking := sorted(set(labels) - set(voter.labels))):
@@ -65,7 +69,10 @@ def _in_order(voter: PredictionFile, first: PredictionFile, labels: tuple[str, .
 
 
 def _weights(path: Path, truth: Path, labels: tuple[str, ...], weighting: Weighting) -> Floats:
-    scored = score_predictions(read_predictions(path), as_listed(read_dataset(truth)))
+    predictions, dataset = read_predictions(path), read_dataset(truth)
+    if dataset.has_tags or predictions.is_given is not None:
+        raise UsageError(f'"{path}" or "{truth}" has tags, and fuse takes scenes.')
+    scored = score_predictions(predictions, as_listed(dataset))
     known = tuple(dict.fromkeys((*labels, *scored.labels)))
     numbers = np.array([known.index(label) for label in scored.labels])
     weights = vote_weights(numbers[scored.truth], numbers[scored.predicted], len(known), weighting)

@@ -10,7 +10,8 @@ import numpy as np
 from soundscene.arrays import Flags, Floats, Ints
 from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import DataError
-from soundscene.model.decision import best_labels
+from soundscene.model.decision import SceneDecision, best_labels
+from soundscene.model.prediction import Prediction
 from soundscene.training.fit import Curve
 
 
@@ -52,6 +53,9 @@ class ClipPredictions:
             is_rejected=None if rejected is None else rejected[is_member],
             false_alarms=self.false_alarms if rejected is None else ~rejected[~is_member],
         )
+
+    def answer(self, row: int) -> Prediction:
+        return SceneDecision(self.labels).predict(self.probabilities[row])
 
     @cached_property
     def truth(self) -> Ints:

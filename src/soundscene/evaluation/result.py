@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from itertools import combinations
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -53,6 +53,10 @@ class Result(Tabular):
     def records(self) -> list[dict[str, Any]]:
         return [{"label": label, **scores} for label, scores in self.per_class.items()]
 
+    def headline(self) -> dict[str, Any]:
+        shown = ("system", "clips", "macro_accuracy", "accuracy", "log_loss", "calibration_error")
+        return {name: getattr(self, name) for name in shown}
+
     def _caption(self) -> str:
         low, high = self.interval
         score = f"macro accuracy {self.macro_accuracy:.1%} ({low:.1%} to {high:.1%})"
@@ -68,7 +72,7 @@ class Result(Tabular):
 
 @dataclass(frozen=True)
 class Difference:
-    """By how much `better` leads `worse` in macro accuracy, on the clips that both answered."""
+    """By how much `better` leads `worse` in their main score, on the clips that both answered."""
 
     better: str
     worse: str
@@ -77,16 +81,24 @@ class Difference:
     exceeds_noise: bool
 
 
+class _Scored(Protocol):
+    @property
+    def interval(self) -> tuple[float, float]: ...
+    def headline(self) -> dict[str, Any]: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+R_co = TypeVar("R_co", bound=_Scored, covariant=True)
+
+
 @dataclass(frozen=True)
-class Comparison(Tabular):
-    results: tuple[Result, ...]
+class Comparison(Tabular, Generic[R_co]):
+    results: tuple[R_co, ...]
     differences: tuple[Difference, ...]
 
     def records(self) -> list[dict[str, Any]]:
-        shown = ("system", "clips", "macro_accuracy", "accuracy", "log_loss", "calibration_error")
         return [
-            {name: getattr(result, name) for name in shown}
-            | dict(zip(("low", "high"), result.interval, strict=True))
+            result.headline() | dict(zip(("low", "high"), result.interval, strict=True))
             for result in self.results
         ]
 
@@ -157,7 +169,7 @@ def score(predictions: ClipPredictions) -> Result:
     )
 
 
-def compare_predictions(entries: Sequence[ClipPredictions]) -> Comparison:
+def compare_predictions(entries: Sequence[ClipPredictions]) -> Comparison[Result]:
     """The entries must be of one corpus."""
     pairs = list(combinations(entries, 2))
     differences = (_difference(first, second, len(pairs)) for first, second in pairs)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from soundscene.arrays import Ints
 from soundscene.data.clips import UNKNOWN, Clip
 from soundscene.data.corpus.corpus import ClipsFailedError, Corpus
 from soundscene.data.readers.predictions import PredictionFile
@@ -38,6 +39,27 @@ def score_model(model: Model, corpus: Corpus) -> ClipPredictions:
             f'"{model.name}" knows {some_of(model.labels)}, but the data has '
             f"{some_of(corpus.labels)}. Name the labels as in training."
         )
+    tested, notes = unheard_clips(model, corpus)
+    if strangers := tuple(sorted(set(corpus.labels) - set(model.labels))):
+        notes.append(f"The model does not know {some_of(strangers)}; those clips count as wrong.")
+
+    answers = answers_of(model, corpus, tested)
+    probabilities = np.array([list(each.probabilities.values()) for each in answers])
+    return ClipPredictions(
+        system=model.name,
+        corpus=corpus,
+        labels=model.labels + strangers,
+        tested=tested,
+        folds=tuple(corpus.clips[index].fold for index in tested),
+        probabilities=np.pad(probabilities, ((0, 0), (0, len(strangers)))),
+        method=f"a saved {model.system} model",
+        notes=tuple(notes),
+        is_rejected=np.array([each.label == UNKNOWN for each in answers]),
+    ).with_counter_examples_apart()
+
+
+def unheard_clips(model: Model, corpus: Corpus) -> tuple[Ints, list[str]]:
+    """The clips to test a model on, and what the user should know of them."""
     notes, hashes = [], set(model.metadata.clip_hashes)
     is_tested = np.array([bool(c.folds) or c.trains_in is None for c in corpus.clips])
     was_heard = np.array([facts.digest in hashes for facts in corpus.facts])
@@ -55,30 +77,43 @@ def score_model(model: Model, corpus: Corpus) -> ClipPredictions:
             f"The model was trained on the same group as {counted(related, 'tested clip')}, "
             "which flatters the score."
         )
-    if strangers := tuple(sorted(set(corpus.labels) - set(model.labels))):
-        notes.append(f"The model does not know {some_of(strangers)}; those clips count as wrong.")
+    return tested, notes
 
+
+def answers_of(model: Model, corpus: Corpus, tested: Ints) -> list[Prediction]:
     clips = [corpus.clips[index] for index in tested]
     results = results_of(_TestJob(model), clips, model.runtime, f"Testing {model.name}")
     failures = zip(tested.tolist(), results, strict=True)
     if reasons := {index: each.reason for index, each in failures if isinstance(each, Failure)}:
         raise ClipsFailedError(reasons)
-    answers = [each for each in results if isinstance(each, Prediction)]
-    probabilities = np.array([list(each.probabilities.values()) for each in answers])
-    return ClipPredictions(
-        system=model.name,
-        corpus=corpus,
-        labels=model.labels + strangers,
-        tested=tested,
-        folds=tuple(corpus.clips[index].fold for index in tested),
-        probabilities=np.pad(probabilities, ((0, 0), (0, len(strangers)))),
-        method=f"a saved {model.system} model",
-        notes=tuple(notes),
-        is_rejected=np.array([each.label == UNKNOWN for each in answers]),
-    ).with_counter_examples_apart()
+    return [each for each in results if isinstance(each, Prediction)]
 
 
 def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredictions:
+    name = predictions.source.name
+    rows, problems = matched_rows(predictions, corpus)
+    rejected = np.array(predictions.answers) == UNKNOWN
+    labels = tuple(sorted({*corpus.labels, *predictions.labels}))
+    strangers = sorted(set(predictions.labels) - set(corpus.labels))
+    return ClipPredictions(
+        system=name,
+        corpus=corpus,
+        labels=labels,
+        tested=np.array(list(rows)),
+        folds=tuple(corpus.clips[clip].fold for clip in rows),
+        probabilities=predictions.over(labels)[list(rows.values())],
+        has_probabilities=predictions.has_probabilities,
+        method="predictions from a file",
+        notes=(f"The data has no label {some_of(strangers)}.",) if strangers else (),
+        problems=problems,
+        is_rejected=rejected[list(rows.values())] if rejected.any() else None,
+    ).with_counter_examples_apart()
+
+
+def matched_rows(
+    predictions: PredictionFile, corpus: Corpus
+) -> tuple[dict[int, int], tuple[str, ...]]:
+    """For each clip its row in the file, and what is wrong with the file's rows."""
     name = predictions.source.name
     rows: dict[int, int] = {}
     extra, repeated = [], []
@@ -110,9 +145,6 @@ def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredic
         "has extra rows, not in the data, for": [file for file in extra if file not in set_aside],
         "has repeated rows for": repeated,
     }
-    rejected = np.array(predictions.answers) == UNKNOWN
-    labels = tuple(sorted({*corpus.labels, *predictions.labels}))
-    strangers = sorted(set(predictions.labels) - set(corpus.labels))
     problems = tuple(
         f'"{name}" {fault} {counted(len(files), "file")}: {some_of(files)}. The rest was scored.'
         for fault, files in faults.items()
@@ -120,19 +152,7 @@ def score_predictions(predictions: PredictionFile, corpus: Corpus) -> ClipPredic
     )
     for problem in problems:
         log.error("%s", problem)
-    return ClipPredictions(
-        system=name,
-        corpus=corpus,
-        labels=labels,
-        tested=np.array(list(rows)),
-        folds=tuple(corpus.clips[clip].fold for clip in rows),
-        probabilities=predictions.over(labels)[list(rows.values())],
-        has_probabilities=predictions.has_probabilities,
-        method="predictions from a file",
-        notes=(f"The data has no label {some_of(strangers)}.",) if strangers else (),
-        problems=problems,
-        is_rejected=rejected[list(rows.values())] if rejected.any() else None,
-    ).with_counter_examples_apart()
+    return rows, problems
 
 
 def _match(files: Sequence[str], clips: Sequence[Clip]) -> Iterator[int | None]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from soundscene.data.corpus.corpus import Corpus
-from soundscene.data.corpus.splits import groups_per_label
 from soundscene.evaluation import bootstrap, metrics
 from soundscene.model.decision import best_labels
 from soundscene.training.calibration import HeldOutScores
@@ -19,7 +18,7 @@ MOST_CONFUSIONS = 5
 def training_summary(corpus: Corpus, held_out: HeldOutScores) -> dict[str, Any]:
     """The part of a model's metadata that says how good it is likely to be."""
     labels = corpus.labels
-    groups = groups_per_label(corpus.targets, corpus.groups, len(labels))
+    groups = corpus.groups_per_label
     recalls: dict[int, float] = {}
     summary: dict[str, Any] = {"grouping": corpus.grouping.description, "held_out": None}
     if held_out.is_enough:

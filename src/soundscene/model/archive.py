@@ -11,10 +11,10 @@ from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.files import absolute, digest
-from soundscene.model.classifier import Model
-from soundscene.model.decision import SceneDecision
+from soundscene.model.classifier import Decision, Model
 from soundscene.model.prediction import Prediction
-from soundscene.model.timeline import Segment, Smoothing
+from soundscene.model.smoothing import Smoothing
+from soundscene.model.timeline import Segment
 from soundscene.parallel.jobs import NamedFile, R
 from soundscene.parallel.resuming import Entry, ResumableJob
 from soundscene.parallel.runtime import RuntimeOptions
@@ -27,7 +27,7 @@ class _ModelJob(ResumableJob[R]):
     splits_files = True
 
     model: Model
-    decision: SceneDecision
+    decision: Decision
 
     @abstractmethod
     def label(self, source: Source, recording: Recording) -> Any: ...
@@ -58,13 +58,16 @@ class _ModelJob(ResumableJob[R]):
 class ClassifyJob(_ModelJob[Prediction]):
     @property
     def key(self) -> str:
-        return digest("classify", self.model.content, self.decision)
+        return digest("prediction", self.model.content, self.decision)
 
     def label(self, source: Source, recording: Recording) -> Any:
         return vars(self.model.classify_source(source, self.decision))
 
     def restore(self, entry: Entry) -> Prediction:
-        return Prediction(**entry["result"])
+        result = entry["result"]
+        return Prediction(
+            **result | {"tags": None if result["tags"] is None else (*result["tags"],)}
+        )
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,17 @@
 """A trained model: the object that users hold."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from soundscene.arguments import checks_arguments
-from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
+from soundscene.audio.decode import Decoder
+from soundscene.audio.inputs import Audio, open_audio
 from soundscene.audio.levels import Meter
 from soundscene.audio.recording import Recording
-from soundscene.audio.samples import as_samples, checked_rate
-from soundscene.audio.sources import MemorySource, Source, Watched
+from soundscene.audio.sources import Source, Watched
 from soundscene.audio.windows import (
     Window,
     WindowBatch,
@@ -25,14 +21,16 @@ from soundscene.audio.windows import (
     is_silent,
     slide,
 )
-from soundscene.errors import ModelError, UsageError
+from soundscene.errors import ModelError
 from soundscene.files import PathLike, absolute
 from soundscene.model.decision import SceneDecision
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
 from soundscene.model.session import Session
+from soundscene.model.smoothing import Smoothing
+from soundscene.model.tag_decision import TagDecision
 from soundscene.model.thresholds import Threshold, by_label
-from soundscene.model.timeline import Smoothing, Timeline, to_timeline
+from soundscene.model.timeline import Timeline, to_timeline
 from soundscene.model.window_scores import WindowScores
 from soundscene.overwriting import Output
 from soundscene.parallel.runtime import RuntimeOptions
@@ -42,7 +40,7 @@ MOST_MODEL_BYTES = (1 << 31) - 1
 # Below this many batches, starting threads costs more than they save.
 BATCHES_WORTH_THREADS = 4
 
-Audio = PathLike | ArrayLike
+Decision = SceneDecision | TagDecision
 
 
 class Model:
@@ -61,6 +59,11 @@ class Model:
     @property
     def labels(self) -> tuple[str, ...]:
         return self.metadata.labels
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The probability that each tag needs. A scene model has none."""
+        return dict(zip(self.labels, self.metadata.thresholds or (), strict=False))
 
     @property
     def system(self) -> str:
@@ -93,12 +96,14 @@ class Model:
         """What `soundscene info --json` prints."""
         facts = {
             "format_version": self.metadata.format_version,
+            "task": self.metadata.task,
             "system": self.system,
             "labels": list(self.labels),
             "sample_rate": self.sample_rate,
             "channels": self.window.channels,
             "window_seconds": self.window.seconds,
             "unknown_threshold": self.metadata.unknown_threshold,
+            **({"thresholds": self.thresholds} if self.thresholds else {}),
             "file_bytes": len(self.content),
             "settings": self.metadata.settings,
             "training": self.metadata.training,
@@ -131,6 +136,7 @@ class Model:
 
         With `unknown=False`, a sound unlike the training data gets its most probable label. A
         label under `threshold`, which is one probability or one for each label, is (unknown).
+        A tag model gives the tags that are anywhere in it, and `threshold` replaces its own.
         """
         decision = self.decision(unknown, threshold)
         with open_audio(audio, sample_rate) as source:
@@ -148,7 +154,7 @@ class Model:
         unknown: bool = True,
         threshold: Threshold = None,
     ) -> Timeline:
-        """Cut a recording of any length into segments, each with one label.
+        """Cut a recording of any length into segments, each with one label. Tags may overlap.
 
         Windows are `hop` seconds apart, by default half a window. A change of label has to be
         worth `switch_penalty`, and a segment lasts `min_duration` seconds. By default that is one
@@ -162,7 +168,7 @@ class Model:
                 recording = Recording.of(absolute(source.name), source)
             return self.timeline_source(source, smoothing, decision, recording)
 
-    def classify_source(self, source: Source, decision: SceneDecision | None = None) -> Prediction:
+    def classify_source(self, source: Source, decision: Decision | None = None) -> Prediction:
         watched = Watched(source)
         windows = WindowScores.joined(self._score_all(cover(watched, self.window)))
         return (decision or self.decision()).for_length(watched.seconds).predict_whole(windows)
@@ -171,7 +177,7 @@ class Model:
         self,
         source: Source,
         smoothing: Smoothing,
-        decision: SceneDecision,
+        decision: Decision,
         recording: Recording | None,
     ) -> Timeline:
         meter = Meter(source)
@@ -189,8 +195,10 @@ class Model:
             return map(self._score, batched(windows, 1))
         return self._score_all(batched(windows, self.window.batch_size))
 
-    def decision(self, unknown: bool = True, threshold: Threshold = None) -> SceneDecision:
+    def decision(self, unknown: bool = True, threshold: Threshold = None) -> Decision:
         limit, least = self.metadata.unknown_threshold, by_label(threshold, self.labels)
+        if own := self.thresholds:
+            return TagDecision(self.labels, tuple((own | least).values()))
         return SceneDecision(
             self.labels,
             unknown_threshold=limit if unknown else None,
@@ -211,26 +219,7 @@ class Model:
             )
 
 
-@contextmanager
-def open_audio(audio: Audio, sample_rate: float | None) -> Iterator[Source]:
-    if isinstance(audio, str | os.PathLike):
-        with open_decoder(Path(audio)) as decoder:
-            yield decoder
-        warn_of_damage(decoder.name, decoder.damage)
-    else:
-        yield in_memory(audio, sample_rate)
-
-
-def in_memory(samples: ArrayLike, sample_rate: float | None) -> MemorySource:
-    if sample_rate is None:
-        raise UsageError("an array of samples needs its rate. Pass sample_rate=48_000, say.")
-    return MemorySource(as_samples(samples), checked_rate(sample_rate))
-
-
-@checks_arguments
-def load(path: PathLike, *, threads: int | None = None) -> Model:
-    """Open a model file. It runs on `threads` cores, by default on all."""
-    file, runtime = Path(path), RuntimeOptions(threads=threads)
+def read_model(file: Path, runtime: RuntimeOptions = RuntimeOptions()) -> Model:
     try:
         if file.stat().st_size > MOST_MODEL_BYTES:
             raise ModelError(f'"{file}" is over 2 GiB, so it is not a model file. Check the path.')

@@ -1,4 +1,4 @@
-"""The one place where a model's scores become an answer: a label, (unknown) or (silence)."""
+"""The one place where a scene model's scores become an answer: a label, (unknown) or (silence)."""
 
 import math
 from collections.abc import Mapping

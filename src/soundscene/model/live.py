@@ -6,10 +6,9 @@ from typing import Any
 
 from soundscene.audio.live import Microphone
 from soundscene.audio.sources import Source
-from soundscene.model.classifier import Model
-from soundscene.model.decision import SceneDecision
+from soundscene.model.classifier import Decision, Model
 from soundscene.model.prediction import Prediction
-from soundscene.model.timeline import Smoothing
+from soundscene.model.smoothing import Smoothing
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Moment:
 
 
 def listen(
-    model: Model, source: Source, smoothing: Smoothing, decision: SceneDecision
+    model: Model, source: Source, smoothing: Smoothing, decision: Decision
 ) -> Iterator[Moment]:
     for scores in model.window_scores(source, smoothing, live=True):
         dropped = source.dropped_seconds if isinstance(source, Microphone) else 0.0

@@ -4,13 +4,15 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from soundscene.audio.samples import HIGHEST_RATE, LOWEST_RATE
 from soundscene.errors import ModelError
 from soundscene.version import __version__
 
-FORMAT_VERSION = 1
+# A scene model needs nothing of the newest format, and so opens in earlier releases too.
+SCENE_FORMAT = 1
+FORMAT_VERSION = 2
 INPUT, PROBABILITIES, NOVELTY = "waveform", "probabilities", "novelty"
 
 
@@ -24,7 +26,15 @@ class Metadata:
     clip_hashes: tuple[str, ...] = ()
     unknown_threshold: float | None = None
     unknown_under_seconds: float = 0.0
-    format_version: int = FORMAT_VERSION
+    thresholds: tuple[float, ...] | None = None  # Only a tag model has them.
+
+    @property
+    def task(self) -> Literal["scenes", "tags"]:
+        return "scenes" if self.thresholds is None else "tags"
+
+    @property
+    def format_version(self) -> int:
+        return SCENE_FORMAT if self.thresholds is None else FORMAT_VERSION
 
     def to_properties(self) -> dict[str, str]:
         properties = {
@@ -40,6 +50,8 @@ class Metadata:
         if self.unknown_threshold is not None:
             properties["unknown_threshold"] = repr(self.unknown_threshold)
             properties["unknown_under_seconds"] = repr(self.unknown_under_seconds)
+        if self.thresholds is not None:
+            properties |= {"task": self.task, "thresholds": json.dumps(self.thresholds)}
         return properties
 
     @classmethod
@@ -57,7 +69,6 @@ class Metadata:
                 )
             threshold = properties.get("unknown_threshold")
             metadata = cls(
-                format_version=version,
                 system=properties["system"],
                 labels=_texts(properties["labels"]),
                 sample_rate=int(properties["sample_rate"]),
@@ -66,6 +77,7 @@ class Metadata:
                 clip_hashes=_texts(properties.get("clip_hashes", "[]")),
                 unknown_threshold=None if threshold is None else float(threshold),
                 unknown_under_seconds=float(properties.get("unknown_under_seconds", 0)),
+                thresholds=_thresholds(properties) if version > SCENE_FORMAT else None,
             )
             metadata._check()
         except (KeyError, TypeError, ValueError, RecursionError) as error:
@@ -79,6 +91,19 @@ class Metadata:
             raise ValueError("a repeated label")
         if not math.isfinite(self.unknown_threshold or 0):
             raise ValueError("no number as its threshold")
+        if self.thresholds is not None and len(self.thresholds) != len(self.labels):
+            raise ValueError("not one threshold for each tag")
+
+
+def _thresholds(properties: Mapping[str, str]) -> tuple[float, ...] | None:
+    if (task := properties["task"]) not in ("scenes", "tags"):
+        raise ValueError(f"the task {task!r}")
+    if task == "scenes":
+        return None
+    thresholds = tuple(map(float, json.loads(properties["thresholds"])))
+    if not all(0 <= each <= 1 for each in thresholds):
+        raise ValueError("a threshold that is no probability")
+    return thresholds
 
 
 def _texts(encoded: str) -> tuple[str, ...]:

@@ -8,15 +8,21 @@ from soundscene.tabular import Tabular
 
 @dataclass(frozen=True)
 class Prediction(Tabular):
-    """`label` may be "(silence)" or "(unknown)". `confidence` is the highest probability."""
+    """`label` may be "(silence)" or "(unknown)". `confidence` is the highest probability.
+
+    Only a tag model gives `tags`. Its `label` is those joined by ";", or "(none)".
+    """
 
     label: str
     confidence: float
     probabilities: dict[str, float]
     novelty: float | None = field(default=None, repr=False)
+    tags: tuple[str, ...] | None = field(default=None, repr=False)
 
     def as_record(self) -> dict[str, Any]:
         """The fields of the JSON Lines outputs."""
+        if self.tags is not None:
+            return {"tags": list(self.tags), "probabilities": self.probabilities}
         return {
             name: getattr(self, name)
             for name in ("label", "confidence", "probabilities", "novelty")

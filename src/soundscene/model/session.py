@@ -72,6 +72,11 @@ class Session:
         novelty = novelty or [np.zeros(len(batch), np.float32)]
         shapes = (len(batch), len(self.metadata.labels)), (len(batch),)
         is_shaped = (probabilities.shape, novelty[0].shape) == shapes
-        if not (is_shaped and np.abs(probabilities.sum(axis=1) - 1).max() <= 0.01):
+        if not (is_shaped and self._are_probabilities(probabilities)):
             raise ModelError(f'"{self.name}" does not give probabilities. Copy or train it again.')
         return probabilities, novelty[0]
+
+    def _are_probabilities(self, rows: Floats) -> bool:
+        if self.metadata.task == "tags":
+            return bool(rows.min() >= 0 and rows.max() <= 1.001)
+        return bool(np.abs(rows.sum(axis=1) - 1).max() <= 0.01)

@@ -1,11 +1,39 @@
 """From a noisy score for each window to a few runs of one state."""
 
 import heapq
+import math
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from soundscene.arrays import Flags, Floats, Ints
+from soundscene.audio.levels import TICKS_A_SECOND
+from soundscene.audio.windows import Window
+from soundscene.choices import SWITCH_PENALTY
+from soundscene.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    hop: float | None = None
+    min_duration: float | None = None
+    switch_penalty: float = SWITCH_PENALTY
+
+    def __post_init__(self) -> None:
+        for name in ("min_duration", "switch_penalty"):
+            if not 0 <= (getattr(self, name) or 0) < math.inf:
+                raise UsageError(f"the {name.replace('_', ' ')} must be a number from 0 up.")
+
+    def hop_samples(self, window: Window) -> int:
+        if self.hop is None:
+            return window.samples // 2
+        if not 1 / TICKS_A_SECOND <= self.hop <= window.seconds:
+            raise UsageError(
+                f"the hop must be from {1 / TICKS_A_SECOND} s to the model's window, "
+                f"{window.seconds:g} s, not {self.hop:g}."
+            )
+        return round(self.hop * window.sample_rate)
 
 
 def best_path(scores: Floats, penalty: float) -> Ints:
@@ -24,6 +52,19 @@ def best_path(scores: Floats, penalty: float) -> Ints:
         if switched[step, state]:
             state = leaders[step]
     return path
+
+
+def best_switches(evidence: Floats, penalty: float) -> Flags:
+    """`best_path` for many switches at once: each column of `[steps, switches]` is on or off."""
+    leads = np.array(evidence)  # By how much the best path that ends on beats the best off.
+    for step in range(1, len(leads)):
+        leads[step] += np.minimum(np.maximum(leads[step - 1], -penalty), penalty)
+    # A step whose lead is not worth a change follows the next step whose lead is.
+    is_settled = np.abs(leads) >= penalty
+    is_settled[-1] = True
+    settled = np.where(is_settled, np.arange(len(leads), dtype=np.int32)[:, None], len(leads))
+    following = np.minimum.accumulate(settled[::-1], axis=0)[::-1]
+    return np.take_along_axis(leads >= 0, following, axis=0)
 
 
 def runs(path: Ints) -> list[tuple[int, int]]:

@@ -33,22 +33,31 @@ _LEVEL = r"(-inf|-?\d+\.\d\d)"
 _TIMELINE_HEADER = "file,start,end,label,confidence,level_dbfs,start_time"
 _SEGMENT = rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},[-+:.T\d]*"
 _JSON_PREDICTION = r'{"file": ".*", "label": ".*", "confidence": .*, "probabilities": {.*}.*}'
+_JSON_TAGS = r'{"file": ".*", "tags": \[.*\], "probabilities": {.*}}'
 _JSON_SEGMENT = r'{"file": ".*", "start": .*, "level_dbfs": .*, "start_time": .*}'
 _TABLES: tuple[tuple[Kind, str, str], ...] = (
     ("table of predictions", r"file,label,confidence,\"?p_.*", rf".*,({_SHARE}|-?\d+\.\d{{4}})?"),
     ("table of predictions", r"filename\tscene_label\t.*\t.*", rf".*(\t({_SHARE})){{2}}"),
     ("table of predictions", r"file +label +confidence", r".*(\d%|\))"),
     ("table of predictions", _JSON_PREDICTION, _JSON_PREDICTION),
+    ("table of predictions", r"file,tags,\"?p_.*", rf".*,({_SHARE})"),
+    ("table of predictions", r"file +tags", r".*(\d%|\(none\))"),
+    ("table of predictions", _JSON_TAGS, _JSON_TAGS),
     ("timeline", _TIMELINE_HEADER, _SEGMENT),
     ("timeline", f"{_TIMELINE_HEADER},recorder,triggered", rf'{_SEGMENT},(".*"|[^,]*),(yes)?'),
     ("timeline", r"file +start +end +label +confidence +level_dbfs +start_time.*", r".*:\d\d\..*"),
     ("timeline", _JSON_SEGMENT, _JSON_SEGMENT),
     (
         "summary",
-        r"recorder,\w+,seconds,.*,level_dbfs,triggered",
+        r"recorder,(\w+,)?seconds,.*,level_dbfs,triggered",
         rf".*,\d+\.\d{{3}},.*,{_LEVEL}?,(yes)?",
     ),
-    ("summary", r"recorder +\w+ +seconds .* level_dbfs +triggered", r".*"),
+    (
+        "summary",
+        r'recorder,(\w+,)?seconds,.*,level_dbfs,triggered(,events_[^,]*|,"events_[^"]*")+',
+        rf".*,\d+\.\d{{3}},.*,{_LEVEL}?,(yes)?(,\d*)+",
+    ),
+    ("summary", r"recorder( +\w+)? +seconds .* level_dbfs +triggered", r".*"),
 )
 
 
@@ -63,7 +72,7 @@ def kind_by_content(path: Path) -> Kind | None:
     for kind, header, row in _TABLES:
         lines = _lines(path)
         if re.fullmatch(header, next(lines)) and all(re.fullmatch(row, line) for line in lines):
-            return None if _has_corrected_label(path) else kind
+            return None if _has_corrected_label(path) or _has_corrected_tags(path) else kind
     return None
 
 
@@ -82,3 +91,20 @@ def _has_corrected_label(path: Path) -> bool:
         if not label.startswith("(") and row.get(f"p_{label}") != row["confidence"]:
             return True
     return False
+
+
+def _has_corrected_tags(path: Path) -> bool:
+    """In a CSV of tags, each tag is given from some probability up."""
+    if not next(_lines(path)).startswith("file,tags,"):
+        return False
+    lowest_given: dict[str, float] = {}
+    highest_other: dict[str, float] = {}
+    for row in csv.DictReader(_lines(path), restval=""):
+        given = {f"p_{tag}" for tag in row["tags"].removeprefix("'").split(";") if tag}
+        cells = {name: cell for name, cell in row.items() if name not in ("file", "tags")}
+        if given - cells.keys() or not all(re.fullmatch(_SHARE, str(c)) for c in cells.values()):
+            return True
+        for name, cell in cells.items():
+            own, extreme = (lowest_given, min) if name in given else (highest_other, max)
+            own[name] = extreme(own.get(name, float(cell)), float(cell))
+    return any(lowest < highest_other.get(name, 0) for name, lowest in lowest_given.items())

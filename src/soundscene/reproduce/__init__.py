@@ -52,6 +52,8 @@ def reproduce(
     system.check(run)
     unlabelled = [] if test is None else find_recordings(test)
     dataset = read_dataset(data)
+    if dataset.has_tags:
+        raise UsageError(f'"{data}" has tags, but the papers\' systems learn scenes.')
     if not estimate_only:
         make_folder(output.path)
         check_outputs(output.present([paper, plan.baseline]), [Path(data)])

@@ -13,8 +13,8 @@ from soundscene.data.corpus.splits import Split
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import Result, score
 from soundscene.files import safe_name
+from soundscene.loading import load
 from soundscene.model.archive import ClassifyJob
-from soundscene.model.classifier import load
 from soundscene.model.decision import SceneDecision
 from soundscene.outputs.text.predictions import NamedPrediction, prediction_rows, write_predictions
 from soundscene.parallel.resuming import map_resumably

@@ -17,9 +17,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from soundscene.model import thresholds
-from soundscene.model.classifier import Model
-from soundscene.model.decision import SceneDecision
-from soundscene.model.timeline import Smoothing
+from soundscene.model.classifier import Decision, Model
+from soundscene.model.smoothing import Smoothing
 from soundscene.outputs.plots.palette import colours
 from soundscene.parallel.runtime import cores
 from soundscene.server import schemas
@@ -71,21 +70,21 @@ def create_app(model: Model, access: Access, limits: Limits, least: Mapping[str,
     token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
     api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
 
-    async def decided(unknown: Unknown = True, threshold: Thresholds = None) -> SceneDecision:
+    async def decided(unknown: Unknown = True, threshold: Thresholds = None) -> Decision:
         """A request's thresholds take the place of the server's."""
         return model.decision(unknown, thresholds.parse(threshold) or least)
 
-    async def upload(
-        file: Upload, decision: Annotated[SceneDecision, Depends(decided)]
-    ) -> UploadJob:
+    async def upload(file: Upload, decision: Annotated[Decision, Depends(decided)]) -> UploadJob:
         return new_job(file, decision)
 
     Job = Annotated[UploadJob, Depends(upload)]  # noqa: N806
     run = partial(_while_client_waits, workers)
 
-    @app.post("/v1/classify", response_model=schemas.Classification, **api)
+    answer = schemas.Tags if model.thresholds else schemas.Classification
+
+    @app.post("/v1/classify", response_model=answer, **api)
     async def classify(request: Request, job: Job) -> Any:
-        """Give a recording one label."""
+        """Give a recording its label, or its tags."""
         return await run(request, job, job.classify)
 
     @app.post("/v1/timeline", response_model=list[schemas.Segment], **api)

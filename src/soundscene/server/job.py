@@ -17,9 +17,9 @@ from soundscene.audio.decode import Decoder, open_decoder
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.features.overview import overview
-from soundscene.model.classifier import Model
-from soundscene.model.decision import SceneDecision
-from soundscene.model.timeline import Smoothing, Timeline
+from soundscene.model.classifier import Decision, Model
+from soundscene.model.smoothing import Smoothing
+from soundscene.model.timeline import Timeline
 from soundscene.outputs.text.timelines import as_record, write_timelines
 
 SHORT_WAV_BYTES = 4 << 20
@@ -32,7 +32,7 @@ class UploadJob:
 
     model: Model
     upload: UploadFile
-    decision: SceneDecision
+    decision: Decision
     most_seconds: float
     abandoned: Event = field(default_factory=Event)
 

@@ -17,6 +17,12 @@ class Classification(BaseModel):
     novelty: float | None = Field(description="Higher for sounds less like the training data.")
 
 
+class Tags(BaseModel):
+    file: str
+    tags: list[str] = Field(description="Those that reach their threshold.")
+    probabilities: dict[str, float]
+
+
 class Segment(BaseModel):
     file: str
     start: float
@@ -45,6 +51,7 @@ class Analysis(BaseModel):
 
 
 class ModelInfo(BaseModel, extra="allow"):
+    task: str = Field(description='"scenes" or "tags".')
     system: str
     labels: list[str]
     sample_rate: int

@@ -121,6 +121,11 @@ class _EmbedJob(FileJob[Candidate, EmbeddedCandidate | None]):
         if self.model is None:
             return EmbeddedCandidate(file, vector)
         prediction = self.model.classify_source(excerpt)
+        if limits := self.model.thresholds:
+            margin = min(
+                abs(prediction.probabilities[tag] - limit) for tag, limit in limits.items()
+            )
+            return EmbeddedCandidate(file, vector, prediction.label, max(1 - 2 * margin, 0))
         second, first = sorted(prediction.probabilities.values())[-2:]
         doubt = 1 - (first - second) if prediction.label in self.model.labels else 1.0
         return EmbeddedCandidate(file, vector, prediction.most_probable, doubt)

@@ -18,7 +18,8 @@ from soundscene.audio.windows import Window
 from soundscene.choices import DEFAULT_SYSTEM, EXCERPTS
 from soundscene.errors import DataError, UsageError
 from soundscene.files import PathLike, make_folder, safe_name
-from soundscene.model.classifier import Model, load
+from soundscene.loading import load
+from soundscene.model.classifier import Model
 from soundscene.progress import track
 from soundscene.survey.candidates import Candidate, embed_candidates, measure, spread
 from soundscene.survey.ledger import Ledger

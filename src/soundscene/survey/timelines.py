@@ -31,6 +31,7 @@ class TimelineRow:
 
     timeline: Path
     origin: str
+    file: str
     recording: Recording
     recorder: str
     states_recorder: bool
@@ -89,6 +90,7 @@ def _parse(row: Row, timeline: Path, orders: set[bool]) -> TimelineRow:
     return TimelineRow(
         timeline=timeline,
         origin=row.origin,
+        file=row["file"],
         recording=recording,
         recorder=clean_label(row["recorder"] or recording.recorder),
         states_recorder=bool(row["recorder"]),

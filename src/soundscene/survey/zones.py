@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from soundscene.errors import UsageError, did_you_mean
 
-HOUR = timedelta(hours=1)
+MINUTE, HOUR = timedelta(minutes=1), timedelta(hours=1)
 
 
 def zone_named(name: str) -> tzinfo:
@@ -38,13 +38,13 @@ def instant(time: datetime) -> float:
     return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
 
 
-def by_hour(
-    began: datetime, seconds: float, zone: tzinfo | None
+def by_period(
+    began: datetime, seconds: float, zone: tzinfo | None, period: timedelta
 ) -> Iterator[tuple[datetime, float]]:
-    """Each hour in `zone` that the stretch touches, with its seconds in that hour."""
+    """Each hour or minute in `zone` that the stretch touches, with its seconds in it."""
     while seconds > 1e-6:
         began = local(began, zone)
-        hour = began.replace(minute=0, second=0, microsecond=0)
-        part = min(seconds, (hour + HOUR - began).total_seconds())
-        yield hour, part
-        began, seconds = hour + HOUR, seconds - part
+        start = began - (began - began.replace(minute=0, second=0, microsecond=0)) % period
+        part = min(seconds, (start + period - began).total_seconds())
+        yield start, part
+        began, seconds = start + period, seconds - part

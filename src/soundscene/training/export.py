@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from soundscene.arrays import Array
+from soundscene.data.tagging import NONE
 from soundscene.model.classifier import Model
 from soundscene.model.graph import build
 from soundscene.model.metadata import NOVELTY, PROBABILITIES, Metadata
 from soundscene.training.alterations import SHORTEST_CUT_SECONDS
 from soundscene.training.calibrated import Calibrated
+from soundscene.training.encoder import VECTOR
 from soundscene.training.linear.novelty import THRESHOLD
 from soundscene.training.preparation import Prepared
 from soundscene.training.size import Size
 from soundscene.training.system import Run, System
+from soundscene.training.tags.head import TagHead
 
 
 def to_model(
@@ -29,8 +32,33 @@ def to_model(
         probabilities, novelty = calibrated(prepared.front_end(waveform))
         return {PROBABILITIES: probabilities} | ({} if novelty is None else {NOVELTY: novelty})
 
+    shortest = min(facts.seconds for facts in prepared.corpus.facts)
+    metadata = replace(
+        _metadata(system, prepared, size, run, {"temperature": calibrated.temperature, **summary}),
+        unknown_threshold=THRESHOLD if calibrated.novelty else None,
+        # Repeated, so brief a clip is a buzz that no copy in training was like.
+        unknown_under_seconds=min(SHORTEST_CUT_SECONDS, shortest / 2),
+    )
+    return Model(build(outputs, prepared.spec.window, metadata))
+
+
+def to_tag_model(
+    system: System, prepared: Prepared, head: TagHead, run: Run, summary: Mapping[str, Any]
+) -> Model:
+    def outputs(waveform: Array) -> dict[str, Array]:
+        return {PROBABILITIES: head(prepared.front_end(waveform)[VECTOR])}
+
+    size = head.size + system.as_linear().build_encoder(prepared.spec, run).size
+    metadata = replace(_metadata(system, prepared, size, run, summary), thresholds=head.thresholds)
+    return Model(build(outputs, prepared.spec.window, metadata))
+
+
+def _metadata(
+    system: System, prepared: Prepared, size: Size, run: Run, summary: Mapping[str, Any]
+) -> Metadata:
     corpus = prepared.corpus
-    metadata = Metadata(
+    labels = Counter(label for clip in corpus.clips for label in clip.tags.present or [NONE])
+    return Metadata(
         system=system.name,
         labels=corpus.labels,
         sample_rate=prepared.spec.window.sample_rate,
@@ -39,15 +67,10 @@ def to_model(
             "clips": len(corpus.clips),
             "groups": len(set(corpus.groups.tolist())),
             "seconds": round(sum(facts.seconds for facts in corpus.facts), 1),
-            "clips_per_label": dict(sorted(Counter(c.label for c in corpus.clips).items())),
+            "clips_per_label": dict(sorted(labels.items())),
             "seed": run.seed,
-            "temperature": calibrated.temperature,
             "size": asdict(size),
             **summary,
         },
         clip_hashes=tuple(sorted({facts.digest for facts in corpus.facts})),
-        unknown_threshold=THRESHOLD if calibrated.novelty else None,
-        # Repeated, so brief a clip is a buzz that no copy in training was like.
-        unknown_under_seconds=min(SHORTEST_CUT_SECONDS, *(f.seconds / 2 for f in corpus.facts)),
     )
-    return Model(build(outputs, prepared.spec.window, metadata))

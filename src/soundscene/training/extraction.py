@@ -31,7 +31,7 @@ class Extractor:
     def batches(self, clip: Clip, audio_digest: str) -> Iterator[FeatureBatch]:
         # Seeded by the audio, so that a clip's copies do not depend on its place in the data.
         generator = np.random.default_rng([self.seed, int(audio_digest, 16)])
-        for windows in self._windows_with_sound(clip):
+        for windows in windows_with_sound(clip, self.window):
             yield 0, self.front_end(windows)
             for copy in range(1, self.altered_copies + 1):
                 yield (
@@ -39,15 +39,16 @@ class Extractor:
                     self.front_end(altered(windows, copy, self.window.sample_rate, generator)),
                 )
 
-    def _windows_with_sound(self, clip: Clip) -> Iterator[Floats]:
-        has_sound = False
-        with clip.open() as decoder:
-            for _, batch in cover(decoder, self.window):
-                if len(sounding := batch[~is_silent(batch)]):
-                    has_sound = True
-                    yield sounding
-        if not has_sound:
-            yield batch[:1]
+
+def windows_with_sound(clip: Clip, window: Window) -> Iterator[Floats]:
+    has_sound = False
+    with clip.open() as decoder:
+        for _, batch in cover(decoder, window):
+            if len(sounding := batch[~is_silent(batch)]):
+                has_sound = True
+                yield sounding
+    if not has_sound:
+        yield batch[:1]
 
 
 @dataclass(frozen=True)

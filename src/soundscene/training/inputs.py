@@ -30,7 +30,6 @@ def shared_band(corpus: Corpus, sample_rate: int) -> float:
     """If a quarter of one label's files lack the highest frequencies, those would give it away."""
     bandwidths = np.array([facts.bandwidth_hertz for facts in corpus.facts])
     shared = min(
-        np.quantile(bandwidths[corpus.targets == label], 0.25, method="higher")
-        for label in range(len(corpus.labels))
+        np.quantile(bandwidths[members], 0.25, method="higher") for members in corpus.members.T
     )
     return float(max(CLEAN_SHARE_OF_BAND * min(shared, sample_rate / 2), LOWEST_TOP_HERTZ))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from soundscene.audio.windows import Window
 from soundscene.data.corpus.corpus import Corpus
@@ -16,6 +16,9 @@ from soundscene.training.examples import Examples
 from soundscene.training.fit import Fit
 from soundscene.training.inputs import WINDOW_SECONDS, InputSpec, shared_band, usual_seconds
 from soundscene.training.settings import parse_settings, setting, settings_of
+
+if TYPE_CHECKING:
+    from soundscene.training.linear.system import LinearSystem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +71,10 @@ class System(ABC):
     def at_rate(self, sample_rate: int) -> Self:
         """The same system, built for another rate. One that cannot be raises a `UsageError`."""
         return replace(self, sample_rate=sample_rate)
+
+    def as_linear(self) -> "LinearSystem":
+        """The system as one encoder under one linear head, which tags need."""
+        raise UsageError(f"{self.name} cannot learn tags. Use texture, pretrained or ensemble.")
 
     def check(self, run: Run) -> None:
         """Refuse now whatever would fail after the long work."""

@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
-from soundscene.arrays import Ints
+from soundscene.arrays import Flags, Floats, Ints
 from soundscene.audio.decode import warn_of_damage
 from soundscene.data.clips import UNKNOWN, Clip, Dataset
 from soundscene.data.corpus.facts import Facts, InspectJob
 from soundscene.data.corpus.groups import Grouping, check_group_by, find_groups, same_audio
 from soundscene.data.corpus.truth import GroundTruth
+from soundscene.data.readers.merging import as_one
+from soundscene.data.tagging import NONE, merged
 from soundscene.errors import DataError, counted, some_of
 from soundscene.files import digest
 from soundscene.parallel.files import results_of
@@ -27,6 +29,7 @@ MOST_PROBLEMS_SHOWN = 20
 
 
 R = TypeVar("R")
+C = TypeVar("C", bound="Corpus")
 
 
 class ClipsFailedError(DataError):
@@ -68,6 +71,16 @@ class Corpus:
         return np.array([numbers[clip.label] for clip in self.clips], dtype=int)
 
     @cached_property
+    def members(self) -> Flags:
+        """`[clips, labels]`: which clips have each label."""
+        members: Flags = self.targets[:, None] == np.arange(len(self.labels))
+        return members
+
+    @cached_property
+    def groups_per_label(self) -> Ints:
+        return np.array([len(np.unique(self.groups[own])) for own in self.members.T], int)
+
+    @cached_property
     def digest(self) -> str:
         """Changes when any audio, label or group does."""
         audio = [(each.digest, each.sample_rate, each.is_stereo) for each in self.facts]
@@ -87,7 +100,7 @@ class Corpus:
     def problems(self) -> tuple[str, ...]:
         return tuple(reason for _, reason in self.unreadable)
 
-    def subset(self, indices: Ints | Sequence[int]) -> "Corpus":
+    def subset(self, indices: Ints | Sequence[int]) -> Self:
         chosen = np.asarray(indices, dtype=int)
         return replace(
             self,
@@ -97,10 +110,49 @@ class Corpus:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class TagCorpus(Corpus):
+    """Its `labels` are the tags that some clip has."""
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({tag for clip in self.clips for tag in clip.tags.present}))
+
+    @cached_property
+    def tags(self) -> Floats:
+        """`[clips, labels]`: 1, 0, or NaN for not checked."""
+        return self.tag_targets(self.labels)
+
+    def tag_targets(self, tags: Sequence[str]) -> Floats:
+        rows = [clip.tags.targets(tags) for clip in self.clips]
+        return np.array(rows, np.float32).reshape(len(rows), len(tags))
+
+    @cached_property
+    def members(self) -> Flags:
+        members: Flags = self.tags == 1
+        return members
+
+    @cached_property
+    def targets(self) -> Ints:
+        """Each clip's rarest tag, by which splits are stratified. Background comes last."""
+        rarity = self.members / self.members.sum(axis=0)
+        rarest: Ints = np.column_stack([rarity, ~rarity.any(axis=1)]).argmax(axis=1)
+        return rarest
+
+    @cached_property
+    def truth(self) -> GroundTruth:
+        return replace(super().truth, tags=self.tags)
+
+
+def _kind_of(dataset: Dataset) -> type[Corpus]:
+    return TagCorpus if dataset.has_tags else Corpus
+
+
 def as_listed(dataset: Dataset, group_by: str = "auto") -> Corpus:
     """For scoring predictions, which needs no audio."""
     copies = np.arange(len(dataset.clips))
-    return Corpus(dataset=dataset, clips=dataset.clips, facts=(), copies=copies, group_by=group_by)
+    kind = _kind_of(dataset)
+    return kind(dataset=dataset, clips=dataset.clips, facts=(), copies=copies, group_by=group_by)
 
 
 def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
@@ -120,7 +172,9 @@ def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
     facts = tuple(result for _, result in read if isinstance(result, Facts))
     if not clips:
         raise DataError(f'no clip of "{dataset.source}" can be read. The first: {unreadable[0][1]}')
-    return Corpus(
+    if dataset.has_tags:
+        clips, facts = _with_copies_merged(clips, facts)
+    return _kind_of(dataset)(
         dataset=dataset,
         clips=clips,
         facts=facts,
@@ -128,6 +182,20 @@ def read_corpus(dataset: Dataset, group_by: str = "auto") -> Corpus:
         group_by=group_by,
         unreadable=unreadable,
     )
+
+
+def _with_copies_merged(
+    clips: Sequence[Clip], facts: Sequence[Facts]
+) -> tuple[tuple[Clip, ...], tuple[Facts, ...]]:
+    """A recording that was copied into the folders of several tags has them all."""
+    by_audio = defaultdict(list)
+    for index, each in enumerate(facts):
+        by_audio[index if each.is_silent else each.digest].append(index)
+    kept = []
+    for same in by_audio.values():
+        listings = [clips[index] for index in same]
+        kept.append(replace(as_one(listings), tagging=merged([each.tags for each in listings])))
+    return tuple(kept), tuple(facts[same[0]] for same in by_audio.values())
 
 
 def _placed(clip: Clip, reason: str) -> str:
@@ -156,14 +224,26 @@ def similar_labels(labels: Iterable[str]) -> list[list[str]]:
 
 
 def _check_labels(clips: Sequence[Clip], subject: str) -> None:
-    labels = sorted({clip.label for clip in clips} - {UNKNOWN})
-    if len(labels) < 2:
+    labels = sorted({label for clip in clips for label in clip.tags.present} - {UNKNOWN})
+    if any(clip.tagging for clip in clips):
+        _check_tags(clips, labels, subject)
+    elif len(labels) < 2:
         found = f"only the label {some_of(labels)}" if labels else "no label"
         raise DataError(f"{subject} has {found}. Add examples of at least two labels.")
     if len(labels) > MOST_LABELS:
         raise DataError(
             f"{subject} has {len(labels):,} labels, and the limit is {MOST_LABELS:,}. "
             "Check that the label column holds labels."
+        )
+
+
+def _check_tags(clips: Sequence[Clip], tags: Sequence[str], subject: str) -> None:
+    if not tags:
+        raise DataError(f"{subject} has no tag. Add examples of at least one.")
+    if always := [t for t in tags if not any(c.tags.targets([t]) == [0] for c in clips)]:
+        raise DataError(
+            f"{subject} has no clip without {some_of(always)}, so there is nothing to tell it "
+            f'from. Add some background, in a folder or as regions called "{NONE}".'
         )
 
 
@@ -183,7 +263,7 @@ def read_usable(dataset: Dataset, group_by: str = "auto", *, for_training: bool 
     return usable
 
 
-def despite_failures(work: Callable[[Corpus], R], corpus: Corpus) -> R:
+def despite_failures(work: Callable[[C], R], corpus: C) -> R:
     """Do the work, and if some clips fail in the course of it, do it again without them."""
     try:
         return work(corpus)

@@ -1,12 +1,13 @@
 """The splits that a corpus is scored on: its own, or else folds of whole groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from soundscene.arrays import Flags, Ints
 from soundscene.choices import FOLDS
-from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.corpus.corpus import Corpus, TagCorpus
 from soundscene.data.corpus.splits import Split, grouped_splits, without_neighbours
 from soundscene.errors import DataError, counted, some_of
 
@@ -67,9 +68,13 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Evalua
     splits = [split for split in splits if len(split.test)]
     if not corpus.dataset.public_name:
         splits = [without_neighbours(split, corpus.truth) for split in splits]
-    tested = {int(target) for split in splits for target in corpus.targets[split.test]}
-    untested = [label for number, label in enumerate(corpus.labels) if number not in tested]
-    if len(corpus.labels) - len(untested) < 2:
+    is_tested = np.zeros(len(corpus.labels), bool)
+    for split in splits:
+        is_tested |= corpus.members[split.test].any(axis=0) & corpus.members[split.train].any(
+            axis=0
+        )
+    untested = list(compress(corpus.labels, ~is_tested))
+    if is_tested.sum() < (1 if isinstance(corpus, TagCorpus) else 2):
         raise DataError(
             f'"{corpus.dataset.source}" is enough to train on, but not to score: '
             f"{some_of(untested)} cannot be tested on a group or fold that training has not heard "
@@ -86,6 +91,8 @@ def evaluation_protocol(corpus: Corpus, seed: int, folds: int = FOLDS) -> Evalua
 
 
 def _without_unlearnt(split: Split, corpus: Corpus) -> Split:
+    if isinstance(corpus, TagCorpus):
+        return split if corpus.members[split.train].any() else replace(split, test=split.test[:0])
     learnt = np.unique(corpus.targets[split.train])
     # A counter-example can be tested even where training had none.
     known = np.union1d(learnt, [len(corpus.labels)])

@@ -18,8 +18,8 @@ class Split:
     test: Ints
 
 
-def groups_per_label(targets: Ints, groups: Ints, labels: int = 0) -> Ints:
-    return np.bincount(np.unique(np.stack([targets, groups]), axis=1)[0], minlength=labels)
+def groups_per_label(targets: Ints, groups: Ints) -> Ints:
+    return np.bincount(np.unique(np.stack([targets, groups]), axis=1)[0])
 
 
 def grouped_splits(targets: Ints, groups: Ints, folds: int, seed: int) -> list[Split]:

@@ -12,10 +12,11 @@ from soundscene.data.clips import Clip, clean_label
 from soundscene.data.readers.file_index import relative_name
 from soundscene.data.readers.label_files import LabelFiles, label_file_kind, read_label_files
 from soundscene.data.readers.label_folders import Filing, check_labels_are_no_parts, read_filings
-from soundscene.data.readers.manifest import file_name, read_manifest, read_rows
+from soundscene.data.readers.manifest import file_name, may_have_tags, read_manifest, read_rows
 from soundscene.data.readers.split_names import find_split_folders, folders_of, split_within
 from soundscene.data.readers.unused import may_label
 from soundscene.data.tables.sheets import WORKBOOKS
+from soundscene.data.tagging import NONE
 from soundscene.errors import DataError, counted, some_of
 from soundscene.progress import log
 
@@ -64,7 +65,7 @@ def _filed_and_marked(root: Path, filings: dict[Path, Filing], found: LabelFiles
     # Beside label files, folders are more often cards or days, unless they bear the labels' names.
     marked = found.clips
     if marked and not {clip.label for clip in marked} & {clip.label for clip in filed}:
-        filed = []
+        filed = [clip for clip in filed if clip.label == NONE]
     clips = []
     for clip in filed + marked:
         filing, name = filings.get(clip.path, Filing("", (), ())), relative_name(clip.path, root)
@@ -80,8 +81,10 @@ def _is_manifest(path: Path) -> bool:
         row = None if label_file_kind(path) else next(read_rows(path), None)
     except DataError:
         return False
-    if row is None or not {"file", "label"} <= row.headers.keys():
+    if row is None or "file" not in row.headers:
         return False
+    if "label" not in row.headers:
+        return may_have_tags(row) and not any(column.startswith("p_") for column in row.headers)
     # Answers come with a number for a confidence, or in DCASE's form with a column for each label.
     is_scored = re.match(r"[\d.]", row["confidence"])
     return not is_scored and row["label"] not in row.headers.keys() - {"file", "label"}

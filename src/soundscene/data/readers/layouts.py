@@ -15,28 +15,42 @@ from soundscene.data.readers.label_files import (
     read_label_files,
     read_label_files_of,
 )
-from soundscene.data.readers.labels import check_one_label_each
+from soundscene.data.readers.labels import check_one_label_each, warn_if_like_tags
 from soundscene.data.readers.manifest import read_manifest
 from soundscene.data.readers.merging import merge, without_repeats
 from soundscene.data.readers.public import read_public
 from soundscene.data.readers.split_names import split_within, with_split_as_fold
+from soundscene.data.readers.tag_clips import PIECE_SECONDS, tag_clips
+from soundscene.data.readers.tag_columns import TAGS, with_taggings
 from soundscene.errors import DataError, UsageError, counted, some_of
 from soundscene.files import PathLike
 from soundscene.progress import log
 
 Data = PathLike | Dataset | Sequence[PathLike]
 
+MOST_TAGS_SHOWN = 30
 _FORMS = (
     "Give a folder with a subfolder for each label, recordings with label files, "
     "or a table with the columns file and label."
 )
 
 
-def read_dataset(data: Data) -> Dataset:
+def read_dataset(
+    data: Data, *, tags: bool = False, partial: bool = False, seconds: float = 0
+) -> Dataset:
+    """With `tags`, clips have several or none, and regions become pieces of `seconds`, or of 5.
+
+    With `partial`, what a label file leaves unmarked is not checked, rather than background.
+    """
     if isinstance(data, Dataset):
         return data
     paths = _distinct_paths(data)
     datasets = [_read_one(path, is_alone=len(paths) == 1) for path in paths]
+    tags = tags or any(TAGS in c.columns and not c.label_column for d in datasets for c in d.clips)
+    if partial and not tags:
+        raise UsageError("--partial is for tags. Add --tags, or leave it out.")
+    if tags:
+        datasets = [replace(each, clips=tuple(with_taggings(each.clips))) for each in datasets]
     dataset = merge(datasets) if len(datasets) > 1 else datasets[0]
     if dataset.public_name:
         return dataset
@@ -45,10 +59,17 @@ def read_dataset(data: Data) -> Dataset:
     if len(clips) < len(dataset.clips):
         passed_over = counted(len(dataset.clips) - len(clips), "clip")
         log.warning("Passed over %s labelled %s.", passed_over, SILENCE)
+    if tags:
+        clips = tag_clips(clips, partial=partial, seconds=seconds or PIECE_SECONDS)
+        found = sorted({tag for clip in clips for tag in clip.tags.present})
+        log.info("Found %s: %s.", counted(len(found), "tag"), some_of(found, MOST_TAGS_SHOWN))
+    else:
+        check_one_label_each(clips)
+        warn_if_like_tags(clips)
+        clips = without_repeats(clips)
     if not clips:
         raise DataError(f'"{dataset.source}" has no labelled recordings. {_FORMS}')
-    check_one_label_each(clips)
-    return replace(dataset, clips=tuple(with_split_as_fold(without_repeats(clips))))
+    return replace(dataset, clips=tuple(with_split_as_fold(clips)))
 
 
 def _distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:

@@ -6,42 +6,47 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from soundscene.audio.find import is_recording
 from soundscene.data.clips import Clip, SplitName, clean_label
 from soundscene.data.readers.file_index import FileIndex, recordings_near, relative_name
-from soundscene.data.readers.labels import check_one_label_each
+from soundscene.data.readers.labels import LIST_NAMES
 from soundscene.data.readers.split_names import (
     find_split_folders,
     folders_of,
     split_called,
     split_within,
 )
+from soundscene.data.readers.tag_columns import TAGS, is_answer
 from soundscene.data.readers.time_columns import is_bound, span_of
 from soundscene.data.tables.rows import (
     FILE_NAMES,
     LABEL_NAMES,
+    HeaderError,
     Row,
     fold_name,
     iter_table,
     name_columns,
 )
 from soundscene.data.tables.sheets import read_lines
+from soundscene.data.tagging import joined
 from soundscene.errors import DataError, counted, some_of
 from soundscene.progress import log
 
-_LIST_NAMES = ("labels", "eventlabels", "classes", "categories")
 COLUMNS = {
     "file": FILE_NAMES,
     "label": (
-        *LABEL_NAMES, "eventlabel", "primarylabel", "labelname", "classlabel", *_LIST_NAMES,
+        *LABEL_NAMES, "eventlabel", "primarylabel", "labelname", "classlabel", *LIST_NAMES,
         "species", "commonname", "genre", "classid",
     ),
     "group": ("group", "groupid", "identifier", "fsid", "srcfile", "freesoundid"),
     "fold": ("fold", "kfold"),
+    TAGS: (TAGS, "tag"),
 }  # fmt: skip
 _SPLIT_NAMES = ("split", "subset", "partition", "set")
+ROWS_THAT_SHOW_TAGS = 100
 
 
 def dcase_columns(cells: list[str]) -> list[str] | None:
@@ -54,7 +59,26 @@ def dcase_columns(cells: list[str]) -> list[str] | None:
 def read_rows(path: Path) -> Iterator[Row]:
     if path.suffix.lower() == ".jsonl":
         return _json_rows(path)
-    return iter_table(path, COLUMNS, ("file", "label"), dcase_columns)
+    return _table_rows(path)
+
+
+def _table_rows(path: Path) -> Iterator[Row]:
+    """Of a table with a column of labels, one of tags, or else one for each tag."""
+    try:
+        yield from iter_table(path, COLUMNS, ("file", "label"), dcase_columns)
+    except HeaderError as error:
+        try:
+            top = list(islice(iter_table(path, COLUMNS, ("file",)), ROWS_THAT_SHOW_TAGS))
+        except HeaderError:
+            raise error from None
+        if not any(map(may_have_tags, top)):
+            raise
+        yield from iter_table(path, COLUMNS, ("file",))
+
+
+def may_have_tags(row: Row) -> bool:
+    own = (cell for column, cell in row.cells.items() if _is_users(column))
+    return TAGS in row.headers or any(map(is_answer, own))
 
 
 def _json_rows(path: Path) -> Iterator[Row]:
@@ -67,8 +91,13 @@ def _json_rows(path: Path) -> Iterator[Row]:
         except (ValueError, AttributeError, RecursionError) as error:
             raise DataError(f"{origin} is not a JSON object. Correct or delete it.") from error
         columns = name_columns(list(record), COLUMNS)
-        cells = dict(zip(columns, map(str, record.values()), strict=True))
+        cells = dict(zip(columns, map(_as_cell, record.values()), strict=True))
         yield Row(origin, cells, dict(zip(columns, record, strict=True)))
+
+
+def _as_cell(value: object) -> str:
+    is_list = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return joined(value) if isinstance(value, list) and is_list else str(value)
 
 
 def file_name(row: Row) -> str:
@@ -97,17 +126,16 @@ def listed_clips(path: Path) -> list[Clip]:
     """The rows as they stand, without a look at the files."""
     # A DCASE split lists its files from the dataset's root.
     root = path.parent.parent if path.parent.name == "evaluation_setup" else path.parent
-    clips, unlabelled, label_header = [], 0, ""
+    clips, unlabelled = [], 0
     for row in read_rows(path):
-        label_header = row.headers.get("label", label_header)
         # Competitions keep back the labels of their test clips.
-        if not row["label"] and split_called(_split_cell(row.cells)) == "test":
+        is_unlabelled = not row["label"] and ("label" in row.headers or not may_have_tags(row))
+        if is_unlabelled and split_called(_split_cell(row.cells)) == "test":
             unlabelled += 1
         else:
             clips.append(_clip(row, root))
     if unlabelled:
         log.warning("%s: passed over %s with no label.", path, counted(unlabelled, "test row"))
-    check_one_label_each(clips, commas_separate=fold_name(label_header) in _LIST_NAMES)
     return clips
 
 
@@ -125,15 +153,17 @@ def _clip(row: Row, root: Path) -> Clip:
     # Spreadsheets turn 1 into 1.0 in a column with an empty cell.
     name, fold = file_name(row), re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", row["fold"])
     start, end = span_of(row)
+    columns = {column: cell for column, cell in row.cells.items() if _is_users(column)}
     return Clip(
         path=root / name,
         name=name,
-        label=clean_label(row.text("label")),
+        label=clean_label(row["label"]),
+        label_column=row.headers.get("label", "") if row.headers else "label",
         group=row["group"] or None,
         folds=(fold,) if fold else (),
         start=start,
         end=end,
-        columns={name: value for name, value in row.cells.items() if _is_users(name)},
+        columns=columns | ({TAGS: row[TAGS]} if TAGS in row.headers else {}),
         origin=row.origin,
     )
 

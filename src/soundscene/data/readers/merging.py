@@ -60,10 +60,10 @@ def without_repeats(clips: Sequence[Clip]) -> list[Clip]:
     if repeated := [same[0].key for same in listings.values() if len(same) > 1]:
         count = counted(len(repeated), "clip")
         log.warning("Counted once %s listed more than once: %s.", count, some_of(repeated))
-    return [_as_one(same) for same in listings.values()]
+    return [as_one(same) for same in listings.values()]
 
 
-def _as_one(listings: list[Clip]) -> Clip:
+def as_one(listings: list[Clip]) -> Clip:
     if len(listings) == 1:
         return listings[0]
     return replace(

@@ -1,14 +1,23 @@
 """Anyone's predictions from a file: this product's CSV, or either form that DCASE uses."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from soundscene.arrays import Floats
+from soundscene.arrays import Flags, Floats
 from soundscene.data.clips import SILENCE, UNKNOWN, clean_label
 from soundscene.data.readers.manifest import dcase_columns, file_name
-from soundscene.data.tables.rows import FILE_NAMES, LABEL_NAMES, Row, fold_name, read_table
+from soundscene.data.readers.tag_columns import TAGS, tags_in
+from soundscene.data.tables.rows import (
+    FILE_NAMES,
+    LABEL_NAMES,
+    HeaderError,
+    Row,
+    fold_name,
+    read_table,
+)
 from soundscene.errors import DataError
 
 _COLUMNS = {
@@ -16,12 +25,16 @@ _COLUMNS = {
     "label": ("prediction", "predicted", "predictedlabel", *LABEL_NAMES),
     "confidence": ("confidence",),
     "novelty": ("novelty",),
+    TAGS: (TAGS,),
 }
 
 
 @dataclass(frozen=True)
 class PredictionFile:
-    """Without probabilities in the file, each row has a 1 for its label."""
+    """Without probabilities in the file, each row has a 1 for its label.
+
+    Only a file of tags has `is_given`, which is `[files, labels]`.
+    """
 
     source: Path
     files: tuple[str, ...]
@@ -30,6 +43,7 @@ class PredictionFile:
     labels: tuple[str, ...]
     probabilities: Floats
     has_probabilities: bool
+    is_given: Flags | None = None
 
     def over(self, labels: tuple[str, ...]) -> Floats:
         """The probabilities, with a column for each of `labels`, which must include its own."""
@@ -39,7 +53,12 @@ class PredictionFile:
 
 
 def read_predictions(path: Path) -> PredictionFile:
-    rows = read_table(path, _COLUMNS, ("file", "label"), dcase_columns)
+    try:
+        rows = read_table(path, _COLUMNS, ("file", "label"), dcase_columns)
+    except HeaderError:
+        with suppress(HeaderError):
+            return _of_tags(path, read_table(path, _COLUMNS, ("file", TAGS)))
+        raise
     answers = [clean_label(row.text("label")) for row in rows]
     columns = _probability_columns(rows, set(answers) - {SILENCE, UNKNOWN})
     if columns:
@@ -53,6 +72,25 @@ def read_predictions(path: Path) -> PredictionFile:
     files, origins = tuple(map(file_name, rows)), tuple(row.origin for row in rows)
     return PredictionFile(
         path, files, origins, tuple(answers), labels, probabilities, bool(columns)
+    )
+
+
+def _of_tags(path: Path, rows: list[Row]) -> PredictionFile:
+    given = [tags_in(row[TAGS]) for row in rows]
+    named = set[str]().union(*given)
+    columns = _probability_columns(rows, named)
+    labels = tuple(columns.values()) or tuple(sorted(named))
+    is_given = np.array([[tag in own for tag in labels] for own in given], bool)
+    scores = np.array([[row.number(name) for name in columns] for row in rows])
+    return PredictionFile(
+        source=path,
+        files=tuple(map(file_name, rows)),
+        origins=tuple(row.origin for row in rows),
+        answers=tuple(row[TAGS] for row in rows),
+        labels=labels,
+        probabilities=scores if columns else is_given.astype(float),
+        has_probabilities=bool(columns),
+        is_given=is_given,
     )
 
 

@@ -24,6 +24,7 @@ def region(row: Row, recording: Path, label: str, shift: float = 0.0) -> Clip:
         start=max(start, 0.0),
         end=max(end, 0.0),
         origin=row.origin,
+        is_from_label_file=True,
     )
 
 

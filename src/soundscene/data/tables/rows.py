@@ -32,6 +32,10 @@ FILE_NAMES = (
 LABEL_NAMES = ("label", "scenelabel", "scene", "class", "classname", "category", "target")
 
 
+class HeaderError(DataError):
+    """No row of a table names the columns that it needs."""
+
+
 def as_cell(text: str) -> str:
     """Keep a spreadsheet from running `text`. Reading a table undoes it."""
     return f"'{text}" if _FORMULA.match(text) else text
@@ -204,7 +208,7 @@ def _find_header(
             f"It needs the columns {', '.join(required)}."
         )
     widest = max((list(filter(None, cells)) for *_, cells in tops), key=len)
-    raise DataError(
+    raise HeaderError(
         f'"{path}" has no header with the columns {" and ".join(required)}; it has '
         f"{some_of((cell[:40] for cell in widest), 12)}. Name the columns in its first row."
     )

@@ -1,4 +1,4 @@
-"""What `info` and `train` say of systems and models."""
+"""What `info` says of systems and models."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from soundscene.choices import DEFAULT_SYSTEM
-from soundscene.data.clips import UNKNOWN
-from soundscene.errors import ModelError, counted, printable, some_of
-from soundscene.model.classifier import Model, load
+from soundscene.errors import ModelError, printable
+from soundscene.loading import load
+from soundscene.model.classifier import Model
 from soundscene.outputs.text.formats import write_aligned
+from soundscene.outputs.text.training import training_lines
 from soundscene.training.settings import choices, settings_of, shown
-
-# The best of many epochs is best largely by luck on fewer clips than this.
-CLIPS_THAT_OUTWEIGH_TUNING = 200
-NEARLY_PERFECT = 0.95
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def of_model(path: Path) -> Description:
 
     def write(stream: TextIO) -> None:
         try:
-            rows, lines = list(_model_rows(model, facts)), list(_training_summary(model))
+            rows, lines = list(_model_rows(model, facts)), list(training_lines(model))
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(
                 f'"{path}" has an unreadable summary ({error}). Try --json.'
@@ -87,7 +84,10 @@ def _model_rows(model: Model, facts: dict[str, Any]) -> Iterator[list[str]]:
     window, channels = model.window, "mono" if model.window.channels == 1 else "stereo"
     yield ["size", f"{facts['file_bytes']:,} bytes, format {facts['format_version']}"]
     yield ["system", model.system]
-    yield ["labels", ", ".join(model.labels)]
+    if model.thresholds:
+        yield ["thresholds", ", ".join(f"{tag} {p:.0%}" for tag, p in model.thresholds.items())]
+    else:
+        yield ["labels", ", ".join(model.labels)]
     yield ["window", f"{window.seconds:g} s of {channels} at {window.sample_rate:,} Hz"]
     if "parameters" in facts:
         yield ["parameters", f"{facts['parameters']:,}, in {facts['parameter_bytes']:,} bytes"]
@@ -96,55 +96,5 @@ def _model_rows(model: Model, facts: dict[str, Any]) -> Iterator[list[str]]:
             "operations",
             f"{operations:,} multiply-accumulates for a second of audio, not counting the features",
         ]
-    yield ["settings", " ".join(f"{k}={shown(v)}" for k, v in model.metadata.settings.items())]
-
-
-def write_training_summary(stream: TextIO, model: Model) -> None:
-    print(*map(printable, _training_summary(model)), sep="\n", file=stream)
-
-
-def _estimate(held_out: dict[str, Any]) -> str:
-    (low, high), clips = held_out["interval"], counted(held_out["clips"], "held-out clip")
-    if held_out.get("is_tuned") and held_out["clips"] < CLIPS_THAT_OUTWEIGH_TUNING:
-        return f'Its {clips} also tuned it, so they cannot score it. Run "soundscene evaluate".'
-    return (
-        f"Expect a macro accuracy of about {held_out['macro_accuracy']:.0%} ({low:.0%} to "
-        f"{high:.0%}) on new recordings like these, judging by {clips}."
-    )
-
-
-def _training_summary(model: Model) -> Iterator[str]:
-    training = model.metadata.training
-    if "clips" in training:
-        grouping = f"; {training['grouping']}" if "grouping" in training else ""
-        clips = counted(training["clips"], "clip")
-        yield f"Trained on {clips} of {len(model.labels)} labels{grouping}."
-    if held_out := training.get("held_out"):
-        yield _estimate(held_out)
-        if held_out["untested"]:
-            yield f"That leaves out {some_of(held_out['untested'])}, which had none."
-        for each in held_out["confusions"]:
-            yield f'It hears {each["share"]:.0%} of "{each["label"]}" as "{each["heard_as"]}".'
-    elif "held_out" in training:
-        yield (
-            "The model is uncalibrated and cannot be scored: there are too few separate recordings "
-            "to hold some out. Its confidence is a guess, and (unknown) needs counter-examples."
-        )
-    if needy := training.get("needs_examples"):
-        yield "Add examples, from other places or days, of:"
-        for each in needy:
-            right = "" if each["recall"] is None else f", {each['recall']:.0%} right"
-            yield f"  {each['label']} ({counted(each['groups'], 'group')}{right})"
-    yield from _advice(model)
-
-
-def _advice(model: Model) -> Iterator[str]:
-    training, wants_unknown = model.metadata.training, model.metadata.settings.get("unknown")
-    if wants_unknown and UNKNOWN not in training.get("clips_per_label", [UNKNOWN]):
-        yield (
-            "Sounds that resemble these will get one of their labels. To keep them out, "
-            f'add some, under the label "{UNKNOWN}".'
-        )
-    held_out = training.get("held_out")
-    if model.system == DEFAULT_SYSTEM and held_out and held_out["macro_accuracy"] < NEARLY_PERFECT:
-        yield "--system ensemble is likely to do better. It adds YAMNet, a download of 4 MB."
+    if settings := model.metadata.settings:
+        yield ["settings", " ".join(f"{key}={shown(value)}" for key, value in settings.items())]

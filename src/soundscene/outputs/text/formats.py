@@ -10,6 +10,7 @@ from typing import TextIO, TypeVar
 
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.data.tables.rows import as_cell
+from soundscene.data.tagging import NONE
 from soundscene.errors import UsageError, printable
 from soundscene.overwriting import Output
 
@@ -52,8 +53,8 @@ class Number(str):
 
 
 def shown_confidence(label: str, confidence: float) -> Number:
-    """For people. That of (unknown) or (silence) belongs to a label that was not given."""
-    return Number.of(None if label in (SILENCE, UNKNOWN) else confidence, ".0%")
+    """For people. That of (unknown), (silence) or (none) is of a label that was not given."""
+    return Number.of(None if label in (SILENCE, UNKNOWN, NONE) else confidence, ".0%")
 
 
 def write_delimited(stream: TextIO, rows: Iterable[Sequence[str]], separator: str = ",") -> None:

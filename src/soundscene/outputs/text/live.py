@@ -25,13 +25,12 @@ def show(moments: Iterable[Moment], window_seconds: float) -> None:
             # The bars keep their order, so that the eye can follow each one.
             leading = set(sorted(shares, key=shares.__getitem__)[-MOST_BARS:])
             bars = Table.grid(padding=(0, 2))
+            tags = moment.prediction.tags
             for label in filter(leading.__contains__, shares):
-                bar = ProgressBar(
-                    1, shares[label] * (answer in shares), width=30, complete_style="cyan"
-                )
-                bars.add_row(
-                    Text(printable(label)), bar, shown_confidence(answer, shares[label]).rjust(4)
-                )
-            label = printable(answer)
+                shown = shown_confidence(answer if tags is None else label, shares[label])
+                style = "cyan" if tags is None or label in tags else "grey50"
+                bar = ProgressBar(1, shares[label] * bool(shown), width=30, complete_style=style)
+                bars.add_row(Text(printable(label)), bar, shown.rjust(4))
+            label = printable(", ".join(tags or [answer]))
             title = Text.assemble((f"{clock_time(moment.end)}  ", "dim"), (label, "bold"), "\n")
             display.update(Group(title, bars), refresh=True)

@@ -1,12 +1,13 @@
 """Evaluations and data checks as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TextIO
 
 from soundscene.errors import counted, printable
-from soundscene.evaluation.checks import Finding
+from soundscene.evaluation.finding import Finding
 from soundscene.evaluation.metrics import Accuracies
 from soundscene.evaluation.result import Comparison, Difference, Result
+from soundscene.evaluation.tags.result import TagResult
 from soundscene.outputs.text.formats import Number, write_aligned
 
 MOST_FILES_SHOWN = 5
@@ -47,7 +48,7 @@ def breakdowns(result: Result) -> dict[str, Mapping[str, Accuracies]]:
     return {name: rows for name, rows in (parts | result.breakdown).items() if len(rows) > 1}
 
 
-def write_comparison(stream: TextIO, comparison: Comparison) -> None:
+def write_comparison(stream: TextIO, comparison: Comparison[Result]) -> None:
     for result in comparison.results:
         _write_details(stream, result)
     header = [
@@ -70,15 +71,25 @@ def write_comparison(stream: TextIO, comparison: Comparison) -> None:
         for result in comparison.results
     )
     write_aligned(stream, header, rows)
+    write_remarks(stream, comparison, filter(None, map(with_rejections, comparison.results)))
+
+
+def write_remarks(
+    stream: TextIO, comparison: Comparison[Result | TagResult], first: Iterable[str]
+) -> None:
     notes = dict.fromkeys(f"Note: {note}" for result in comparison.results for note in result.notes)
     verdicts = map(verdict, comparison.differences)
-    if lines := [*filter(None, map(with_rejections, comparison.results)), *verdicts, *notes]:
+    if lines := [*first, *verdicts, *notes]:
         print("", *map(printable, lines), sep="\n", file=stream)
 
 
-def _write_details(stream: TextIO, result: Result) -> None:
+def write_title(stream: TextIO, result: Result | TagResult) -> None:
     title = f"{result.system}: {counted(result.clips, 'clip')}, {result.method}"
     print(printable(title), f"Groups: {printable(result.grouping)}.", "", sep="\n", file=stream)
+
+
+def _write_details(stream: TextIO, result: Result) -> None:
+    write_title(stream, result)
     rows = (
         [label, Number(s["clips"]), *map(percent, (s["precision"], s["recall"], s["f1"]))]
         for label, s in result.per_class.items()

@@ -23,7 +23,12 @@ async function connect() {
   $("sign-in").hidden = true;
   $("drop").hidden = $("known").hidden = false;
   $("about").textContent =
-    `${model.system} model · ${model.labels.length} scenes · hears ${model.window_seconds} s at a time`;
+    `${model.system} model · ${model.labels.length} ${model.task} · hears ${model.window_seconds} s at a time`;
+  if (model.task === "tags") {
+    $("question").textContent = "What can be heard?";
+    $("vocabulary").textContent = "Tags that this model knows";
+  }
+  if (model.system === "everyday") $("about").append(" · not calibrated for your place");
   $("labels").replaceChildren(
     ...model.labels.map((label) => element("li", {}, view.dot(model.colours[label]), label)),
   );
@@ -53,7 +58,7 @@ function add(files) {
         const limit = model.limits.upload_bytes;
         if (file.size > limit) throw new Error(`It is over the limit of ${limit / 2 ** 20} MB.`);
         const analysis = await call("v1/analysis", { file, onProgress });
-        status.textContent = `${view.clock(analysis.segments.at(-1).end)} · ${mainLabels(analysis)}`;
+        status.textContent = `${view.clock(view.lastEnd(analysis.segments))} · ${mainLabels(analysis)}`;
         button.disabled = false;
         button.onclick = () => {
           setListening(null);

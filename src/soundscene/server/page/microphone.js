@@ -30,11 +30,12 @@ export async function listen(model) {
 
   view.showResult("Microphone", { live: true });
   view.drawAxes(HERTZ, [`${SHOWN_SECONDS} s ago`, "now"]);
-  view.drawBand([], 0, 1, model.colours);
-  view.drawAnswer("Listening…", model.labels.map(() => 0), model);
+  view.drawBand([], 0, 1, model);
+  view.drawAnswer(["Listening…"], model.labels.map(() => 0), model);
   Object.assign($("spectrogram"), { width: SHOWN_SECONDS * COLUMNS_A_SECOND, height: HERTZ.length });
 
-  const segments = [];
+  let segments = [];
+  let answered = 0;
   let isWaiting = false;
   let isStopped = false;
   async function classify() {
@@ -42,15 +43,19 @@ export async function listen(model) {
     isWaiting = true;
     try {
       const file = asWav(blocks, context.sampleRate);
-      const { label, probabilities } = await call("v1/classify", { file, name: "microphone.wav" });
+      const { label, tags, probabilities } = await call("v1/classify", { file, name: "microphone.wav" });
       if (isStopped) return;
-      const [last, now] = [segments.at(-1), context.currentTime];
-      if (last?.label === label) last.end = now;
-      else segments.push({ start: last?.end ?? 0, end: now, label });
-      while (segments[0].end < now - SHOWN_SECONDS) segments.shift();
-      segments[0].start = Math.max(segments[0].start, now - SHOWN_SECONDS);
-      view.drawBand(segments, now - SHOWN_SECONDS, now, model.colours);
-      view.drawAnswer(label, model.labels.map((name) => probabilities[name]), model);
+      const [labels, now] = [tags ?? [label], context.currentTime];
+      for (const name of labels) {
+        const ongoing = segments.find((each) => each.label === name && each.end === answered);
+        if (ongoing) ongoing.end = now;
+        else segments.push({ start: answered, end: now, label: name });
+      }
+      answered = now;
+      segments = segments.filter(({ end }) => end > now - SHOWN_SECONDS);
+      for (const each of segments) each.start = Math.max(each.start, now - SHOWN_SECONDS);
+      view.drawBand(segments, now - SHOWN_SECONDS, now, model);
+      view.drawAnswer(labels, model.labels.map((name) => probabilities[name]), model);
       view.showProblem(null);
     } catch (error) {
       view.showProblem(error.message);

@@ -9,7 +9,7 @@ let current = null;
 export function open(file, analysis, model) {
   close();
   const { segments, spectrogram } = analysis;
-  current = { file, analysis, model, time: 0, seconds: segments.at(-1).end };
+  current = { file, analysis, model, time: 0, seconds: view.lastEnd(segments) };
   audio.src = URL.createObjectURL(file);
   view.showResult(file.name, { live: false });
   view.showProblem(analysis.damage.length ? `“${file.name}” ${analysis.damage[0]}.` : null);
@@ -20,7 +20,7 @@ export function open(file, analysis, model) {
   canvas.getContext("2d").putImageData(image, 0, 0);
   const marks = current.seconds < 8 ? [0, 1] : [0, 0.25, 0.5, 0.75, 1];
   view.drawAxes(spectrogram.hertz, marks.map((share) => view.clock(share * current.seconds)));
-  view.drawBand(segments, 0, current.seconds, model.colours);
+  view.drawBand(segments, 0, current.seconds, model);
   $("segments").replaceChildren(...segments.map((segment) => element("li", {}, element(
     "button",
     { onclick: () => seek(segment.start, { play: true }) },
@@ -45,7 +45,9 @@ function moveHead(time) {
   current.time = time;
   const segment = Math.max(segments.findLastIndex(({ start }) => start <= time + 1e-3), 0);
   const nearest = times.findIndex((centre, at) => time <= (centre + (times[at + 1] ?? Infinity)) / 2);
-  view.drawAnswer(segments[segment].label, probabilities[nearest], model);
+  const at = Math.min(time + 1e-3, seconds - 1e-3);
+  const labels = segments.filter(({ start, end }) => start <= at && at < end).map(({ label }) => label);
+  view.drawAnswer(labels, probabilities[nearest], model);
   if (current.segment !== segment) {
     view.markCurrent($("segments"), $("segments").children[segment].firstChild);
     current.segment = segment;
@@ -53,7 +55,7 @@ function moveHead(time) {
   $("head").style.left = `${(100 * time) / seconds}%`;
   $("clock").value = `${view.clock(time)} / ${view.clock(seconds)}`;
   $("stage").ariaValueNow = time.toFixed(1);
-  $("stage").ariaValueText = `${view.clock(time)}, ${segments[segment].label}`;
+  $("stage").ariaValueText = `${view.clock(time)}, ${labels.join(", ")}`;
 }
 
 function start() {

@@ -16,9 +16,11 @@ export function element(tag, properties = {}, ...children) {
 export const dot = (colour) => element("span", { className: "dot", style: { background: colour } });
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** That of (unknown) or (silence) belongs to a label that was not given, so none is shown. */
+/** That of (unknown), (silence) or (none) is of a label that was not given, so none is shown. */
 export const confidence = (label, share) =>
-  ["(unknown)", "(silence)"].includes(label) ? "" : percent(share);
+  ["(unknown)", "(silence)", "(none)"].includes(label) ? "" : percent(share);
+
+export const lastEnd = (segments) => segments.reduce((last, { end }) => Math.max(last, end), 0);
 
 export function clock(seconds) {
   const whole = Math.floor(seconds);
@@ -59,17 +61,26 @@ export function drawAxes(hertz, timeLabels) {
   $("ruler").replaceChildren(...timeLabels.map((text) => element("span", {}, text)));
 }
 
-export function drawBand(segments, from, to, colours) {
+/** Scenes share one lane, and each tag has its own. */
+export function drawBand(segments, from, to, model) {
   const share = (seconds) => (100 * seconds) / (to - from);
-  $("band").replaceChildren(...segments.map(({ start, end, label }) => {
+  const lanes = Map.groupBy(
+    segments.filter(({ label }) => label !== "(none)"),
+    ({ label }) => (model.task === "tags" ? label : ""),
+  );
+  const block = ({ start, end, label }) => {
     const [left, width] = [share(start - from), share(end - start)];
-    const style = { left: `${left}%`, width: `${width}%`, background: colours[label] };
+    const style = { left: `${left}%`, width: `${width}%`, background: model.colours[label] };
     return element("span", { style, title: label }, width > 4 ? label : "");
-  }));
+  };
+  const names = [...lanes.keys()].sort();
+  $("band").classList.toggle("tags", model.task === "tags");
+  $("band").replaceChildren(...names.map((name) => element("div", {}, ...lanes.get(name).map(block))));
 }
 
 /** The leading labels keep the model's order, so that the eye can follow each bar. */
-export function drawAnswer(label, probabilities, model) {
+export function drawAnswer(labels, probabilities, model) {
+  const label = labels.join(", ") || "(none)";
   if ($("label").textContent !== label) $("label").textContent = label;
   const shown = [...probabilities.keys()]
     .sort((a, b) => probabilities[b] - probabilities[a])
@@ -83,7 +94,7 @@ export function drawAnswer(label, probabilities, model) {
   shown.forEach((index, row) => {
     const [name, track, value] = bars.children[row].children;
     name.textContent = model.labels[index];
-    value.textContent = confidence(label, probabilities[index]);
+    value.textContent = confidence(model.task === "tags" ? "" : label, probabilities[index]);
     track.firstChild.style.width = value.textContent || 0;
     track.firstChild.style.background = model.colours[model.labels[index]];
   });

@@ -9,7 +9,7 @@ from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.features.mel_bands import Mel, fft_size_for, logarithm
 from soundscene.files import digest
-from soundscene.model.classifier import load
+from soundscene.model.classifier import read_model
 from soundscene.systems.compact.distillation import (
     SoftTargetItems,
     check_teacher,
@@ -55,8 +55,8 @@ class Compact(NeuralSystem):
         super().check(run)
         if self.views != ("mid",):
             raise UsageError("compact stays within its limits only on mid. Leave views as it is.")
-        if self.teacher:
-            load(self.teacher)
+        if self.teacher and read_model(Path(self.teacher)).thresholds:
+            raise UsageError(f'the teacher "{self.teacher}" gives tags. Give a scene model.')
 
     def spectrogram(self, spec: InputSpec) -> Spectrogram:
         rate = spec.window.sample_rate
@@ -81,7 +81,11 @@ class Compact(NeuralSystem):
 
     def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
         own = super().front_end(spec, run)
-        return with_teacher(own, load(self.teacher, threads=1), spec) if self.teacher else own
+        return (
+            with_teacher(own, read_model(Path(self.teacher), run.runtime.for_worker), spec)
+            if self.teacher
+            else own
+        )
 
     def choose_input(self, corpus: Corpus) -> InputSpec:
         return replace(
@@ -96,11 +100,11 @@ class Compact(NeuralSystem):
 
     def check_test_clips(self, corpus: Corpus) -> None:
         if self.teacher:
-            check_unheard(load(self.teacher), corpus)
+            check_unheard(read_model(Path(self.teacher)), corpus)
 
     def fit(self, examples: Examples, spec: InputSpec, run: Run) -> Fit:
         if self.teacher:
-            check_teacher(load(self.teacher), examples.truth.labels)
+            check_teacher(read_model(Path(self.teacher)), examples.truth.labels)
         return super().fit(examples, spec, run)
 
     def train_network(
@@ -114,7 +118,7 @@ class Compact(NeuralSystem):
         network = within_limits(len(labels), Augment(self.mixup, self.mixstyle, self.masking))
         soft_items = SoftTargetItems(items.examples, items.name, items.standardise)
         if self.teacher:
-            teacher = load(self.teacher)
+            teacher = read_model(Path(self.teacher))
             columns = tuple(teacher.labels.index(label) for label in labels)
             soft_items = replace(
                 soft_items, teacher_columns=columns, teacher_share=self.distillation

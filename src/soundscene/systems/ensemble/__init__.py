@@ -96,6 +96,14 @@ class Ensemble(System):
         reasons = [member.why_idle(key) for member in takers]
         return reasons[0] if all(reasons) else None
 
+    def as_linear(self) -> LinearSystem:
+        first, *others = (voter.as_linear() for voter in self.voters)
+        if others:
+            raise UsageError(
+                "for tags, members share one head. Leave fusion and theirs as they are."
+            )
+        return first
+
     def check(self, run: Run) -> None:
         for member in self.systems:
             member.check(run)

@@ -11,7 +11,7 @@ import numpy as np
 
 from soundscene.arrays import Array, Flags, Floats, Ints, constant, matmul
 from soundscene.training.calibration import balanced_weights
-from soundscene.training.linear.ridge import ridge_weights
+from soundscene.training.linear.ridge import ridges
 
 USUAL_SHRINKAGE = 1.0
 # Raw discriminant scores are absurdly sure. They are scaled so that a typical label's own
@@ -63,7 +63,8 @@ def fit_discriminants(
 
     indicators = membership.T / np.sqrt(weights)[:, None]  # [rows, labels], weighted as the data
     fitted = []
-    for ridge in ridge_weights(data, indicators, shrinkages):  # [features, labels]
+    for regression in ridges(data, shrinkages):
+        ridge = regression.weights(indicators)  # [features, labels]
         mixing, bias = _to_logits(means @ ridge, is_present)
         parts = (centre, gain, means, ridge, mixing, bias)
         fitted.append(Discriminant(*(part.astype(np.float32) for part in parts)))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from typing import Self
 
 from soundscene.training.alterations import ALTERATIONS
 from soundscene.training.encoder import Encoder, FrontEnd
@@ -20,6 +21,9 @@ class LinearSystem(System):
 
     @abstractmethod
     def build_encoder(self, spec: InputSpec, run: Run) -> Encoder: ...
+
+    def as_linear(self) -> Self:
+        return self
 
     def front_end(self, spec: InputSpec, run: Run) -> FrontEnd:
         return self.build_encoder(spec, run).as_front_end()

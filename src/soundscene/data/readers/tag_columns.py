@@ -1,0 +1,83 @@
+"""The tags that a listed clip has: in a list, in a column for each, or as its label."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from soundscene.data.clips import SILENCE, UNKNOWN, Clip, clean_label
+from soundscene.data.readers.labels import refuse_markup
+from soundscene.data.tables.rows import fold_name
+from soundscene.data.tagging import NONE, SEPARATOR, Tagging
+from soundscene.errors import DataError
+
+TAGS = "tags"
+_ANSWERS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False),
+}
+# A column with fewer answers than this among its cells is the user's own, such as a site's number.
+ANSWERS_IN_A_TAG_COLUMN = 0.8
+
+
+def is_answer(cell: str) -> bool:
+    return cell.casefold() in _ANSWERS
+
+
+def with_taggings(clips: Sequence[Clip]) -> Iterator[Clip]:
+    """The clips are those of one DATA. Their columns of tags are no longer among their own."""
+    lists = [clip.columns.get(TAGS, clip.label) for clip in clips]
+    separator = SEPARATOR if any(SEPARATOR in cell for cell in lists) else ","
+    columns = _tag_columns(clip for clip in clips if _has_no_list(clip))
+    asked = frozenset(columns.values())
+    for clip, cell in zip(clips, lists, strict=True):
+        refuse_markup(cell, clip)
+        tagging = Tagging(tags_in(cell, separator))
+        if _has_no_list(clip):
+            answers = {tag: _answer(clip, column) for column, tag in columns.items()}
+            present = frozenset(tag for tag, answer in answers.items() if answer)
+            unchecked = frozenset(tag for tag, answer in answers.items() if answer is None)
+            tagging = Tagging(present, unchecked, asked)
+        own = {k: v for k, v in clip.columns.items() if k != TAGS and k not in columns}
+        yield replace(clip, tagging=tagging, columns=own)
+
+
+def tags_in(cell: str, separator: str = SEPARATOR) -> frozenset[str]:
+    return frozenset(map(clean_label, cell.split(separator))) - {"", NONE, UNKNOWN, SILENCE}
+
+
+def _has_no_list(clip: Clip) -> bool:
+    return not (clip.label or clip.label_column or TAGS in clip.columns)
+
+
+def _tag_columns(clips: Iterable[Clip]) -> Mapping[str, str]:
+    """Each column of 1, 0 and blanks, with its tag."""
+    cells, origin = defaultdict(list), ""
+    for clip in clips:
+        origin = origin or clip.origin
+        for column, cell in clip.columns.items():
+            if cell:
+                cells[column].append(is_answer(cell))
+    columns = {
+        column: clean_label(column)
+        for column, own in cells.items()
+        if sum(own) >= ANSWERS_IN_A_TAG_COLUMN * len(own) and not _is_bookkeeping(column)
+    }
+    if origin and not columns:
+        raise DataError(f"{origin}: no column holds tags. Add one called tags, as in birds;rain.")
+    if odd := next((tag for tag in columns.values() if SEPARATOR in tag), None):
+        raise DataError(f'{origin}: the tag "{odd}" holds a {SEPARATOR}. Rename its column.')
+    return columns
+
+
+def _is_bookkeeping(column: str) -> bool:
+    return fold_name(column) in ("site", "channel", "channels", "index", "unnamed0", "round")
+
+
+def _answer(clip: Clip, column: str) -> bool | None:
+    cell = clip.columns.get(column, "")
+    if cell and not is_answer(cell):
+        raise DataError(
+            f'{clip.origin}: the tag "{column}" has "{cell}". Write 1, 0, or nothing for '
+            "not checked. If the column is no tag, delete it."
+        )
+    return _ANSWERS.get(cell.casefold())

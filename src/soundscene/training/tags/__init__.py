@@ -1,0 +1,1 @@
+"""Learning tags: mixtures of the clips, a head on their vectors, and its thresholds."""
