@@ -17,10 +17,10 @@ from soundscene.parallel.state import keep_freed_memory
 
 SYSTEMS = ("texture", "ensemble")
 EVERYDAY = {
-    "dog": "dog", "rain": "rain", "fire": "crackling_fire", "chainsaw": "chainsaw",
+    "dog": "dog_bark", "rain": "rain", "fire": "fire_crackling", "chainsaw": "chainsaw",
     "aircraft": "helicopter", "water": "sea_waves",
 }  # fmt: skip
-LASTING, BRIEF = ("rain", "sea_waves", "crackling_fire"), ("dog", "rooster", "crying_baby")
+LASTING, BRIEF = ("rain", "sea_waves", "fire_crackling"), ("dog_bark", "rooster", "baby_cry")
 SURVEY_HOURS, HOUR_SECONDS = 8, 600
 
 

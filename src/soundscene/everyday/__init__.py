@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from soundscene.choices import EVERYDAY
 from soundscene.errors import ModelError, OutputError
-from soundscene.everyday.tags import TAGS, THRESHOLD, WINDOW
+from soundscene.everyday.tags import TAGS, THRESHOLDS, WINDOW
 from soundscene.files import cache_root, digest, make_folder, replacing
 from soundscene.model.classifier import Model
 from soundscene.parallel.runtime import RuntimeOptions
@@ -16,7 +16,7 @@ UNCALIBRATED = (
 
 
 def everyday(runtime: RuntimeOptions = RuntimeOptions()) -> Model:
-    key = digest(__version__, TAGS, THRESHOLD, WINDOW)
+    key = digest(__version__, TAGS, THRESHOLDS, WINDOW)
     path = cache_root() / "ready-made" / f"{EVERYDAY}-{key}.onnx"
     with suppress(OSError, ModelError):
         return Model(path.read_bytes(), name=EVERYDAY, runtime=runtime)

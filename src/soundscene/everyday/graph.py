@@ -6,7 +6,7 @@ import numpy as np
 
 from soundscene.arrays import Array, namespace, peak, sigmoid
 from soundscene.choices import EVERYDAY
-from soundscene.everyday.tags import TAGS, THRESHOLD, WINDOW
+from soundscene.everyday.tags import TAGS, THRESHOLDS, WINDOW
 from soundscene.features.encoder_inputs import at_usual_level
 from soundscene.features.yamnet_input import YamnetInput
 from soundscene.model.graph import build
@@ -40,7 +40,7 @@ def build_everyday(yamnet: bytes) -> bytes:
         system=EVERYDAY,
         labels=tuple(TAGS),
         sample_rate=WINDOW.sample_rate,
-        thresholds=(THRESHOLD,) * len(TAGS),
+        thresholds=tuple(THRESHOLDS.values()),
         training={"size": asdict(size(weights, len(weights.layers), WINDOW.samples))},
     )
     return build(outputs, WINDOW, metadata)

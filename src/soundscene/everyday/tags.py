@@ -3,7 +3,7 @@
 from soundscene.audio.windows import Window
 
 WINDOW = Window(sample_rate=16_000, channels=1, samples=80_000)
-THRESHOLD = 0.2
+THRESHOLD = 0.15
 
 # A tag's score is the highest of its classes'. Those that also cover other tags are left out:
 # "Water" is often rain, "Vehicle" is an aircraft too, and "Animal" is anything.
@@ -61,3 +61,5 @@ TAGS: dict[str, tuple[str, ...]] = {
     "water": ("Stream", "Waterfall", "Ocean", "Waves, surf", "Gurgling", "Trickle, dribble"),
     "wind": ("Wind", "Wind noise (microphone)", "Rustling leaves"),
 }  # fmt: skip
+# YAMNet takes any distant rumble for thunder, once it is brought to the usual level.
+THRESHOLDS = dict.fromkeys(TAGS, THRESHOLD) | {"thunder": 0.6}

@@ -21,6 +21,9 @@ from soundscene.model.window_scores import WindowScores
 SURE_EVIDENCE = 2 * SWITCH_PENALTY
 # A change of scene ends one label and starts another. A tag's start or end is half of that.
 TAG_PENALTY_SHARE = 0.5
+# Hysteresis, in nats: a tag that was found holds on through this much less evidence, as it must
+# where another sound masks it.
+HOLD = 0.5
 
 
 class Span(NamedTuple):
@@ -90,12 +93,14 @@ def tag_spans(steps: Steps, decision: TagDecision, smoothing: Smoothing) -> list
     probabilities, edges, meter = steps.windows.probabilities, steps.edges, steps.meter
     evidence = decision.evidence(steps.windows) * steps.share
     evidence += SURE_EVIDENCE * TAG_PENALTY_SHARE * decision.sure_tags(steps.windows)
-    is_on = best_switches(evidence, TAG_PENALTY_SHARE * smoothing.switch_penalty)
+    penalty = TAG_PENALTY_SHARE * smoothing.switch_penalty
+    is_found = best_switches(evidence, penalty)
+    is_on = best_switches(evidence + HOLD * min(penalty, 1) * steps.share, penalty)
     least = max(min((smoothing.min_duration or 0) * meter.sample_rate, meter.samples), 1)
     spans, is_tagged = [], np.zeros(len(is_on), bool)
-    for tag in np.flatnonzero(is_on.any(axis=0)):
+    for tag in np.flatnonzero(is_found.any(axis=0)):
         for first, last in _runs_on(is_on[:, tag]):
-            if edges[last] - edges[first] >= least:
+            if is_found[first:last, tag].any() and edges[last] - edges[first] >= least:
                 is_tagged[first:last] = True
                 mean = float(probabilities[first:last, tag].mean())
                 spans.append(Span(int(edges[first]), int(edges[last]), decision.labels[tag], mean))

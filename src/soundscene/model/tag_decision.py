@@ -16,7 +16,7 @@ from soundscene.model.window_scores import WindowScores
 # However sure one window is, its say in nats is capped.
 MOST_EVIDENCE = 8.0
 # How much more a stretch needs for each e-fold of places where it could have been found.
-PRICE_OF_SEARCH = 0.7
+PRICE_OF_SEARCH = 0.6
 # float32 cannot tell a probability from 0 or from 1 within this.
 EDGE = 1e-7
 
