@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from moody_server import Handler
+from sounds import write_folders
 from support import LABELS, RATE, scene, write_wav
 from yamnet_stand_in import as_tflite, random_weights
 
@@ -100,6 +101,22 @@ def model(scenes):
 def model_file(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "scenes.onnx"
     model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tag_folders(tmp_path_factory):
+    return write_folders(tmp_path_factory.mktemp("tags"))
+
+
+@pytest.fixture(scope="session")
+def tag_model(tag_folders):
+    return soundscene.train(tag_folders, tags=True)
+
+
+@pytest.fixture(scope="session")
+def tag_model_file(tag_model, tmp_path_factory):
+    tag_model.save(path := tmp_path_factory.mktemp("model") / "tags.onnx")
     return path
 
 
