@@ -26,8 +26,8 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.corpus import read_usable
 from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits
+from soundscene.data.corpus.reading import read_usable
 from soundscene.data.corpus.splits import grouped_splits
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.cross_validation import cross_validate

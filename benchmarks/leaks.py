@@ -19,7 +19,7 @@ from common import (
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.corpus import read_corpus
+from soundscene.data.corpus.reading import read_corpus
 from soundscene.data.readers.layouts import read_dataset
 
 

@@ -24,7 +24,7 @@ def mel():
 
 def one_epoch(name, data, device="cpu", **settings):
     """A function that trains the mid network for an epoch, from stored features, and its items."""
-    from soundscene.data.corpus.corpus import read_usable
+    from soundscene.data.corpus.reading import read_usable
     from soundscene.data.readers.layouts import read_dataset
     from soundscene.systems import configure
     from soundscene.training.neural.loop import TrainingJob

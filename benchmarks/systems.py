@@ -10,8 +10,8 @@ import time
 
 from common import DATA, DATASETS, header, line
 
-from soundscene.data.corpus.corpus import read_usable
 from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.corpus.reading import read_usable
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.cross_validation import cross_validate
 from soundscene.evaluation.result import score

@@ -17,7 +17,7 @@ from support import RATE, scene, wav_bytes
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.corpus import as_listed
+from soundscene.data.corpus.reading import as_listed
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.evaluation.fusing import fuse_files
 from soundscene.outputs.text.descriptions import of_model

@@ -5,8 +5,8 @@ import pytest
 from support import noise, write_table, write_wav
 
 from soundscene import SoundsceneError
-from soundscene.data.corpus.corpus import as_listed, read_corpus
 from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.corpus.reading import as_listed, read_corpus
 from soundscene.data.readers.layouts import read_dataset
 
 EXPECTED = [("a/1.wav", "NA", 0.5), ("a/2.wav", "007", 1.0), ("b/3.wav", "café", 0.0)]

@@ -7,8 +7,8 @@ import pytest
 from soundscene import SoundsceneError
 from soundscene.audio.find import find_recordings
 from soundscene.data.clips import without_test_clips
-from soundscene.data.corpus.corpus import as_listed
 from soundscene.data.corpus.protocol import given_splits
+from soundscene.data.corpus.reading import as_listed
 from soundscene.data.readers.layouts import read_dataset
 
 

@@ -11,8 +11,8 @@ from support import LABELS, RATE, noise, scene, write_table, write_wav
 import soundscene
 from soundscene.audio.encode import write_audio
 from soundscene.data.clips import Clip, Dataset
-from soundscene.data.corpus.corpus import as_listed, read_corpus
 from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.corpus.reading import as_listed, read_corpus
 from soundscene.data.corpus.splits import grouped_splits
 from soundscene.data.readers.layouts import read_dataset
 

@@ -98,7 +98,7 @@ def test_a_rare_label_is_not_drowned_by_a_common_one(own_scenes):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": "2"}, "newer model format 2"),
+        ({"format_version": "3"}, "newer model format 3"),
         ({"format_version": None}, "not a soundscene model"),
         ({"labels": "[1, 2"}, "damaged metadata"),
         ({"sample_rate": "0"}, "damaged metadata"),

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import FIXTURES, noise, write_wav
 
 import soundscene
-from soundscene.data.corpus.corpus import read_usable
+from soundscene.data.corpus.reading import read_usable
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.systems import configure

@@ -3,7 +3,7 @@ from support import LABELS, RATE, parse_csv, scene, write_table, write_wav
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.corpus import read_corpus
+from soundscene.data.corpus.reading import read_corpus
 from soundscene.data.readers.layouts import read_dataset
 
 

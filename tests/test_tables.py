@@ -13,10 +13,10 @@ from soundscene.data.tables.rows import read_table, with_rows_added
 @pytest.mark.parametrize(
     ("column", "labels", "message"),
     [
-        ("label", ["birds;rain"], "a clip takes one label"),
-        ("label", ["Bark,Dog"], "a clip takes one label"),
-        ("label", ["birds, rain", "birds", "rain"], "a clip takes one label"),
-        ("labels", ["birds, rain"], "a clip takes one label"),
+        ("label", ["birds;rain"], "takes one label"),
+        ("label", ["Bark,Dog"], "takes one label"),
+        ("label", ["birds, rain", "birds", "rain"], "takes one label"),
+        ("labels", ["birds, rain"], "takes one label"),
         ("label", ['[{"start": 0.1, "labels": ["rain"]}]'], "Label Studio"),
         ("label", ["['rain']"], "JSON or a list"),
     ],

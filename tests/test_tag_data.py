@@ -12,7 +12,7 @@ from support import write_table, write_wav
 
 import soundscene
 from soundscene import SoundsceneError
-from soundscene.data.corpus.corpus import read_corpus
+from soundscene.data.corpus.reading import read_corpus
 from soundscene.data.readers.layouts import read_dataset
 
 

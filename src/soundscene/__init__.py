@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from soundscene.model.classifier import Model
     from soundscene.model.prediction import Prediction
     from soundscene.model.timeline import Segment, Timeline
+    from soundscene.project import Project
+    from soundscene.project.surveying import summary
     from soundscene.survey.sampling import sample
 
 __all__ = [
     "Model",
     "Prediction",
+    "Project",
     "Result",
     "SceneClassifier",
     "Segment",
@@ -36,6 +39,7 @@ __all__ = [
     "load",
     "read_audio",
     "sample",
+    "summary",
     "train",
 ]
 
@@ -48,6 +52,8 @@ _HOMES = {
     "Timeline": "model.timeline",
     "Result": "evaluation.result",
     "TagResult": "evaluation.tags.result",
+    "Project": "project",
+    "summary": "project.surveying",
     "check": "api",
     "compare": "api",
     "evaluate": "api",

@@ -1,20 +1,16 @@
 """The public calls that train and score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from soundscene.arguments import checks_arguments
 from soundscene.choices import DEFAULT_SYSTEM, FOLDS
 from soundscene.data.clips import without_test_clips
-from soundscene.data.corpus.corpus import (
-    Corpus,
-    as_listed,
-    despite_failures,
-    read_corpus,
-    read_usable,
-)
-from soundscene.data.readers.layouts import Data, read_dataset
+from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.corpus.reading import as_listed, despite_failures, read_corpus, read_usable
+from soundscene.data.readers.layouts import Data
 from soundscene.data.readers.predictions import read_predictions
 from soundscene.errors import UsageError
 from soundscene.evaluation.checks import find_faults
@@ -25,10 +21,12 @@ from soundscene.evaluation.tags.result import TagResult
 from soundscene.evaluation.tags.training_summary import tag_training_summary
 from soundscene.evaluation.training_summary import training_summary
 from soundscene.files import PathLike
+from soundscene.index.store import Index
 from soundscene.loading import load
 from soundscene.model.classifier import Model
 from soundscene.parallel.cluster import check_cluster
 from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.project.learning import index_of, on_index, read_data, without_copies_if_unplugged
 from soundscene.systems import configure
 from soundscene.training.calibrated import calibrate
 from soundscene.training.export import to_model, to_tag_model
@@ -40,7 +38,7 @@ from soundscene.training.tags.tagger import fit_tagger, without_copies
 @checks_arguments
 def train(
     data: Data,
-    system: str = DEFAULT_SYSTEM,
+    system: str | None = None,
     *,
     tags: bool = False,
     partial: bool = False,
@@ -50,8 +48,9 @@ def train(
     scheduler: str | None = None,
     **settings: Any,
 ) -> Model:
-    """Train on `data`: a folder with a subfolder for each label, a manifest, or a list of such.
+    """Train on `data`: a folder with a subfolder for each label, a manifest, a project, or a list.
 
+    The system is texture, or a project's own.
     A test split is left out. `settings` are the system's. Unreadable files are logged, left out
     and listed in `model.problems`. If training is interrupted, the same call resumes it. With
     `scheduler`, a Dask cluster computes the features.
@@ -60,16 +59,19 @@ def train(
     unmarked is not checked, rather than background.
     """
     run = Run(seed=int(seed), runtime=RuntimeOptions(device=device, scheduler=scheduler))
-    (chosen,) = configure([system], settings)
+    index = index_of(data)
+    (chosen,) = configure([system or _usual_system(index)], settings)
+    chosen = on_index(chosen, settings, index)
     if tags:
         chosen.as_linear()
     chosen.check(run)
     if scheduler:
         check_cluster(scheduler)
-    dataset = read_dataset(data, tags=tags, partial=partial, seconds=chosen.window)
+    dataset = read_data(data, tags=tags, partial=partial, seconds=chosen.window)
     if dataset.has_tags:
         chosen.as_linear()
     corpus = read_usable(without_test_clips(dataset), group_by)
+    chosen = without_copies_if_unplugged(chosen, corpus.clips)
     learn = _train_tags if dataset.has_tags else _train_scenes
     return despite_failures(lambda usable: learn(chosen, run, usable), corpus)
 
@@ -143,13 +145,16 @@ def compare(
     if folds is not None and folds < 2:
         raise UsageError(f"cross-validation needs at least 2 folds, not {folds}.")
     run = Run(seed=int(seed), runtime=RuntimeOptions(device=device))
+    index = index_of(data)
+    systems = systems if systems or models or predictions else [_usual_system(index)]
     chosen = configure(_system_names(systems, models, predictions), settings)
+    chosen = [on_index(system, settings, index) for system in chosen]
     for system in chosen:
         system.check(run)
     loaded = [each if isinstance(each, Model) else load(each) for each in models]
     listed = [read_predictions(Path(each)) for each in predictions]
     entrants = Entrants(chosen, loaded, listed, result_names(systems, models, predictions))
-    dataset = read_dataset(
+    dataset = read_data(
         data,
         tags=tags or any(entrants.gives_tags.values()),
         partial=partial,
@@ -163,7 +168,14 @@ def compare(
         corpus = read_usable(dataset, group_by, for_training=bool(chosen))
     else:
         corpus = as_listed(dataset, group_by)
+    entrants = replace(
+        entrants, systems=[without_copies_if_unplugged(s, corpus.clips) for s in chosen]
+    )
     return despite_failures(lambda usable: entrants.compare(usable, folds or FOLDS, run), corpus)
+
+
+def _usual_system(index: Index | None) -> str:
+    return index.plan.system if index else DEFAULT_SYSTEM
 
 
 def _system_names(systems: Sequence[str], *others: Sequence[object]) -> list[str]:
@@ -190,4 +202,4 @@ def check(
 ) -> list[Finding]:
     """Look for faults in `data` that would spoil a model or its score."""
     run = Run(seed=int(seed))
-    return find_faults(read_corpus(read_dataset(data, tags=tags, partial=partial), group_by), run)
+    return find_faults(read_corpus(read_data(data, tags=tags, partial=partial), group_by), run)

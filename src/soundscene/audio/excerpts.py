@@ -16,16 +16,21 @@ from soundscene.errors import counted, printable, some_of
 from soundscene.files import replacing
 from soundscene.progress import log
 
-_SOURCE = "soundscene|Source"
+_SOURCE, _CHECK = "soundscene|Source", "soundscene|Check of"
 
 
 @dataclass(frozen=True)
 class Origin:
-    """The identity of the recording that an excerpt was cut from, and where, in seconds."""
+    """The identity of the recording that an excerpt was cut from, and where, in seconds.
+
+    One that `is_check` was drawn at random, from that `recorder`.
+    """
 
     identity: str
     start: float
     end: float
+    is_check: bool = False
+    recorder: str = ""
 
 
 def write_excerpt(
@@ -34,6 +39,8 @@ def write_excerpt(
     """`clock` is the excerpt's own."""
     source = f"{origin.start:.3f} to {origin.end:.3f} s of {origin.identity}"
     fields = {"GUANO|Version": "1.0", _SOURCE: source}
+    if origin.is_check:
+        fields[_CHECK] = origin.recorder
     if clock.start:
         fields |= {"Timestamp": clock.start.isoformat(), "Serial": clock.recorder}
     lines = (f"{key}: {printable(value)}\n" for key, value in fields.items())
@@ -49,7 +56,12 @@ def write_excerpt(
 def read_origin(wav: Wav | None) -> Origin | None:
     note = wav.chunks.get(b"guan", b"").decode(errors="replace") if wav else ""
     match = re.search(rf"{re.escape(_SOURCE)}: (\d+\.\d+) to (\d+\.\d+) s of (.+)", note)
-    return Origin(match[3], float(match[1]), float(match[2])) if match else None
+    if not match:
+        return None
+    check = re.search(rf"^{re.escape(_CHECK)}: (.*)", note, re.MULTILINE)
+    return Origin(
+        match[3], float(match[1]), float(match[2]), bool(check), check[1] if check else ""
+    )
 
 
 def origin_of(path: Path) -> Origin | None:

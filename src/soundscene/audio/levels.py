@@ -17,15 +17,36 @@ def decibels(mean_square: float) -> float:
     return 10 * math.log10(mean_square) if mean_square > 0 else -math.inf
 
 
-class Meter:
-    """A source that passes another one through, and keeps the energy of each tick of it."""
+class Levels:
+    """The energy of each tick of a recording."""
+
+    def __init__(self, sample_rate: int, samples: int, energies: Floats) -> None:
+        self.sample_rate, self.samples = sample_rate, samples
+        self.tick = sample_rate // TICKS_A_SECOND
+        self.energies = array("f", energies.astype(np.float32).tobytes())
+
+    def silence_from(self, start: int, limit: int) -> int:
+        """How far whole ticks of zeros reach from the sample `start` towards `limit`."""
+        step = self.tick if limit > start else -self.tick
+        while (
+            abs(limit - start) >= self.tick
+            and not self.energies[min(start, start + step) // self.tick]
+        ):
+            start += step
+        return start
+
+    def level(self, start: int, end: int) -> float:
+        """Between two samples, each on a tick or at the end."""
+        ticks = self.energies[start // self.tick : -(-end // self.tick)]
+        return decibels(math.fsum(ticks) / max(end - start, 1))
+
+
+class Meter(Levels):
+    """A source that passes another one through, and measures its levels on the way."""
 
     def __init__(self, source: Source) -> None:
-        self.source, self.sample_rate = source, source.sample_rate
-        self.positions = source.positions
-        self.tick = source.sample_rate // TICKS_A_SECOND
-        self.samples = 0
-        self._energies = array("f")
+        super().__init__(source.sample_rate, 0, np.zeros(0))
+        self.source, self.positions = source, source.positions
 
     def blocks(self) -> Iterator[Floats]:
         # Whole ticks are summed at once, so that the sums do not depend on the block size.
@@ -41,19 +62,4 @@ class Meter:
             self._add(rest[:, None])
 
     def _add(self, ticks: Floats) -> None:
-        self._energies.extend(np.vecdot(ticks, ticks).mean(axis=0).tolist())
-
-    def silence_from(self, start: int, limit: int) -> int:
-        """How far whole ticks of zeros reach from the sample `start` towards `limit`."""
-        step = self.tick if limit > start else -self.tick
-        while (
-            abs(limit - start) >= self.tick
-            and not self._energies[min(start, start + step) // self.tick]
-        ):
-            start += step
-        return start
-
-    def level(self, start: int, end: int) -> float:
-        """Between two samples, each on a tick or at the end."""
-        ticks = self._energies[start // self.tick : -(-end // self.tick)]
-        return decibels(math.fsum(ticks) / max(end - start, 1))
+        self.energies.extend(np.vecdot(ticks, ticks).mean(axis=0).tolist())

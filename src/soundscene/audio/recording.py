@@ -18,6 +18,7 @@ class Recording:
     path: Path
     clock: Clock
     origin: Origin | None = None
+    known_identity: str | None = None
 
     @classmethod
     def of(cls, path: Path, decoder: Decoder) -> "Recording":
@@ -36,6 +37,8 @@ class Recording:
     @cached_property
     def identity(self) -> str:
         """Stays the same when the file is moved or copied. Excerpts store it: never change it."""
+        if self.known_identity:
+            return self.known_identity
         with open_decoder(self.path) as decoder:
             return f"{self.path.name} {digest(next(decoder.blocks()).tobytes())[:8]}"
 

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from soundscene.cli import demo, learn, research, serve, survey, use
+from soundscene.cli import demo, learn, project, research, serve, survey, use
 from soundscene.cli.help import Command, Group
 from soundscene.cli.options import Threads
 from soundscene.errors import SoundsceneError, UsageError, printable
@@ -23,7 +23,7 @@ from soundscene.version import __version__
 app = typer.Typer(
     name="soundscene",
     cls=Group,
-    help="Tell from a recording where it was made.",
+    help="Tell from a recording where it was made, and what can be heard there.",
     epilog="New here? Run: soundscene demo",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -32,7 +32,7 @@ app = typer.Typer(
 for panel, commands in {
     "Learn": (demo.demo, learn.check, learn.train, learn.evaluate, learn.info),
     "Use a model": (use.classify, use.timeline, use.listen, serve.serve),
-    "Survey": (survey.sample, survey.summary),
+    "Survey": (project.index, project.search, survey.sample, survey.summary),
     "Research": (research.download, research.reproduce, research.fuse),
 }.items():
     for command in commands:

@@ -43,7 +43,14 @@ def train(
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL.onnx", help="The model file to write.")
     ],
-    system: shared.System = DEFAULT_SYSTEM,
+    system: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The system to train. See soundscene info.",
+            show_default=f"{DEFAULT_SYSTEM}, or a project's own",
+        ),
+    ] = None,
     tags: shared.Tags = False,
     partial: shared.Partial = False,
     settings: shared.Settings = None,
@@ -174,21 +181,25 @@ def evaluate(
 
 def info(
     subject: Annotated[
-        str | None, Argument(metavar="[MODEL|SYSTEM]", help="A model file, or a system's name.")
+        str | None,
+        Argument(metavar="[MODEL|PROJECT|SYSTEM]", help="A model, a project or a system."),
     ] = None,
     as_json: shared.Json = False,
     threads: shared.Threads = None,
 ) -> None:
-    """List the systems, or describe one system's settings or a model file.
+    """List the systems, or describe one system's settings, a model or a project.
 
     Example: soundscene info xu2017
     """
+    from soundscene.index.folder import is_project
     from soundscene.loading import is_everyday
     from soundscene.outputs.text import descriptions
 
     if subject is None:
         description = descriptions.of_systems()
-    elif (path := Path(subject)).is_file() or path.suffix or path.parent.name or is_everyday(path):
+    elif is_project(path := Path(subject)):
+        description = descriptions.of_project(path)
+    elif path.is_file() or path.suffix or path.parent.name or is_everyday(path):
         description = descriptions.of_model(path)
     else:
         description = descriptions.of_system(subject)

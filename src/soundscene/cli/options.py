@@ -34,13 +34,15 @@ def _limit(count: int | None) -> None:
 Threads = Annotated[
     int | None, Option(min=1, metavar="N", callback=_limit, help="Use at most this many cores.")
 ]
-_DATA_HELP = "A folder with a subfolder for each label, a manifest, or a dataset."
+_DATA_HELP = "A folder with a subfolder for each label, a manifest, a dataset or a project."
 Data = Annotated[list[Path], Argument(metavar="DATA...", help=_DATA_HELP)]
 OneData = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
 ModelFile = Annotated[
     Path, Argument(metavar="MODEL", help="A model file, or everyday for ready-made tags.")
 ]
-Audio = Annotated[list[Path], Argument(metavar="AUDIO...", help="Recordings, and folders of them.")]
+Audio = Annotated[
+    list[Path], Argument(metavar="AUDIO...", help="Recordings, folders or a project.")
+]
 OutputPath = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here. The extension sets the format."),

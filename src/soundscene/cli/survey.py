@@ -22,6 +22,9 @@ def sample(
     model_file: Annotated[
         Path | None, Option("--model", metavar="MODEL", help="Pick what it is least sure of.")
     ] = None,
+    random: Annotated[
+        bool, Option("--random", help="Draw checks, with which summary corrects its shares.")
+    ] = False,
     seconds: Annotated[
         float | None,
         Option(metavar="N", help="The length of an excerpt.", show_default="5, or the model's"),
@@ -35,9 +38,20 @@ def sample(
     """
     from soundscene.survey import sampling
 
-    result = sampling.sample(audio, folder, count, model=model_file, seconds=seconds, seed=seed)
+    result = sampling.sample(
+        audio, folder, count, model=model_file, random=random, seconds=seconds, seed=seed
+    )
     folders = counted(len({path.parent for path in result.excerpts}), "folder")
     print(f'Wrote {counted(len(result.excerpts), "excerpt")} into {folders} of "{folder}".')
+    if random:
+        print("Listen, and move each into a folder named after what you hear. For several tags,")
+        print('copy it into each one\'s folder, and for none of them, move it to "(none)".')
+        print(
+            "Then:",
+            shared.command_line("summary", "timeline.csv", "--by", "recorder", "--checked", folder),
+        )
+        shared.finish(result.problems)
+        return
     if model_file:
         print(f'Their names start with "round{result.round}". Listen, and move the wrong guesses.')
     else:
@@ -53,6 +67,10 @@ def summary(
     by: Annotated[
         By, Option(metavar="PERIOD", help=f"What a row covers. {shared.one_of(By)}")
     ] = "hour",
+    checked: Annotated[
+        list[Path] | None,
+        Option(metavar="DATA", help="Your answers to sample --random. They give intervals."),
+    ] = None,
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Show times in this zone, such as Europe/Paris.")
     ] = None,
@@ -92,13 +110,20 @@ def summary(
     """
     from soundscene.outputs.text.formats import choose_format, opened
     from soundscene.outputs.text.surveys import BY_SUFFIX, write_survey
-    from soundscene.survey.summary import summarise
+    from soundscene.project import surveying
 
     table = shared.output_at(output, "summary", overwrite)
     picture = shared.output_at(plot, "plot", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
-    check_outputs([table, picture], timelines)
-    survey = summarise(timelines, timezone, clock, _parse_sites(sites or []), by)
+    check_outputs([table, picture], [*timelines, *(checked or ())])
+    survey = surveying.summary(
+        timelines,
+        by,
+        checked=checked or None,
+        timezone=timezone,
+        clock=clock,
+        sites=_parse_sites(sites or []),
+    )
     if picture and not any(survey.hours.values()):
         raise DataError("the plot shows times of day, but no recording has a start_time.")
     with opened(table) as stream:

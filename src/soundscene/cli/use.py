@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Option
@@ -13,6 +14,7 @@ from soundscene.overwriting import check_outputs
 from soundscene.overwriting.signatures import Kind
 from soundscene.parallel.resuming import map_resumably
 from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.progress import log
 
 
 def classify(
@@ -30,7 +32,7 @@ def classify(
 
     Example: soundscene classify scenes.onnx walks/ -o labels.csv
     """
-    from soundscene.audio.find import find_recordings
+    from soundscene.index.inputs import recordings_in
     from soundscene.loading import load
     from soundscene.model.archive import ClassifyJob
     from soundscene.outputs.text.formats import choose_format, opened
@@ -38,7 +40,7 @@ def classify(
 
     table = shared.output_at(output, "table of predictions", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
-    model, files = load(model_file), find_recordings(audio)
+    model, files = load(model_file), recordings_in(audio)
     check_outputs([table], [model_file, *audio])
     check_format(file_format, has_tags=(has_tags := bool(model.thresholds)))
     job = ClassifyJob(model, model.decision(unknown, thresholds.parse(threshold)))
@@ -86,7 +88,8 @@ def timeline(
     Example: soundscene timeline scenes.onnx card/ -o timeline.csv
     """
     from soundscene.audio.excerpts import without_excerpts
-    from soundscene.audio.find import find_recordings
+    from soundscene.index.inputs import only_index, recordings_in
+    from soundscene.index.labelling import StoredTimelines, fits
     from soundscene.loading import load
     from soundscene.model.archive import TimelineJob
     from soundscene.model.smoothing import Smoothing
@@ -102,7 +105,11 @@ def timeline(
     smoothing = Smoothing(hop, min_duration, switch_penalty)
     picture = shared.output_at(plot, "plot", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
-    model, files = load(model_file), without_excerpts(find_recordings(audio))
+    model, index = load(model_file), only_index(audio)
+    if index and not fits(model, index, hop):
+        log.info("This model or hop does not fit the index, so the audio is decoded.")
+        index = None
+    files = [e.path for e in index.in_order] if index else without_excerpts(recordings_in(audio))
     job = TimelineJob(model, model.decision(unknown, thresholds.parse(threshold)), smoothing)
     runtime = RuntimeOptions(scheduler=scheduler)
     destination: LabelFolder | OneStream
@@ -113,7 +120,11 @@ def timeline(
         kind: Kind = "label file" if file_format in TRACK_SUFFIXES else "timeline"
         destination = OneStream(shared.output_at(output, kind, overwrite), file_format, files)
         check_outputs([destination.output, picture], [model_file, *audio])
-    with map_resumably(job, destination.files, runtime, output) as timelines:
+    with (
+        nullcontext(StoredTimelines(index, model, job.decision, smoothing))
+        if index
+        else map_resumably(job, destination.files, runtime, output)
+    ) as timelines:
         if timelines:
             destination.write(timelines, model.sample_rate / 2)
             if picture:

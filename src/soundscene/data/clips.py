@@ -7,16 +7,39 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from soundscene.arrays import Ints
 from soundscene.audio.decode import open_decoder
+from soundscene.audio.recording import Recording
 from soundscene.audio.sources import MemorySource, Source
 from soundscene.data.tagging import NONE, Tagging
-from soundscene.errors import DataError, counted
+from soundscene.errors import AudioError, DataError, counted
 from soundscene.progress import log
 
 SILENCE = "(silence)"
 UNKNOWN = "(unknown)"
+# The purpose of a row that was drawn at random. It corrects shares, and never trains.
+CHECK = "check"
 
 SplitName = Literal["", "train", "validation", "test"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    """What a project's index has of a clip. `seconds` is the length of its whole recording.
+
+    `vectors` are those of its windows with sound, by the encoder with the digest `encoder`.
+    """
+
+    key: str
+    recording: Recording
+    seconds: float
+    is_at_hand: bool
+    encoder: str
+    vectors: Ints | None = None
+
+    def vectors_of(self, encoder: str | None) -> Ints | None:
+        has_any = self.vectors is not None and len(self.vectors) > 0
+        return self.vectors if has_any and encoder == self.encoder else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +68,12 @@ class Clip:
     is_from_label_file: bool = False
     tagging: Tagging | None = None
     samples: MemorySource | None = field(default=None, compare=False, repr=False)
+    stored: Stored | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_check(self) -> bool:
+        cells = (cell for name, cell in self.columns.items() if name.casefold() == "purpose")
+        return any(cell.casefold() == CHECK for cell in cells)
 
     @property
     def tags(self) -> Tagging:
@@ -70,6 +99,9 @@ class Clip:
     def open(self) -> AbstractContextManager[Source]:
         if self.samples:
             return nullcontext(self.samples)
+        # Another card may have put another recording at its path.
+        if self.stored and not self.stored.is_at_hand:
+            raise AudioError(f'"{self.name}" is not at hand. Plug in its card, and run index.')
         return open_decoder(self.path, start=self.start, end=self.end, name=self.name)
 
 

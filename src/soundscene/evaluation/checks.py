@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 import numpy as np
 
 from soundscene.choices import FOLDS
-from soundscene.data.corpus.corpus import Corpus, TagCorpus, despite_failures, similar_labels
+from soundscene.data.corpus.corpus import Corpus, TagCorpus
 from soundscene.data.corpus.facts import Facts
 from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits, leaking
+from soundscene.data.corpus.reading import despite_failures, similar_labels
 from soundscene.data.corpus.splits import grouped_splits
 from soundscene.errors import counted, some_of
 from soundscene.evaluation.cross_validation import cross_validate

@@ -8,7 +8,7 @@ import numpy as np
 
 from soundscene.arrays import Floats
 from soundscene.choices import Rule, Weighting
-from soundscene.data.corpus.corpus import as_listed
+from soundscene.data.corpus.reading import as_listed
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.data.readers.predictions import PredictionFile, read_predictions
 from soundscene.errors import DataError, UsageError, some_of

@@ -9,7 +9,8 @@ import numpy as np
 
 from soundscene.arrays import Ints
 from soundscene.data.clips import UNKNOWN, Clip
-from soundscene.data.corpus.corpus import ClipsFailedError, Corpus
+from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.corpus.reading import ClipsFailedError
 from soundscene.data.readers.predictions import PredictionFile
 from soundscene.errors import DataError, counted, some_of
 from soundscene.evaluation.predictions import ClipPredictions

@@ -10,7 +10,7 @@ import spox
 from soundscene.arrays import Array, fits_float16
 from soundscene.audio.windows import Window
 from soundscene.files import digest
-from soundscene.model.metadata import INPUT, PROBABILITIES, Metadata
+from soundscene.model.metadata import INPUT, PROBABILITIES, VECTOR, Metadata
 from soundscene.parallel.state import ignoring_warnings
 from soundscene.version import __version__
 
@@ -41,10 +41,12 @@ def build(
 ) -> bytes:
     model = trace(function, window)
     for output in model.graph.output:
-        widths = [len(metadata.labels)] if output.name == PROBABILITIES else []
+        widths = {PROBABILITIES: [len(metadata.labels)], VECTOR: ["width"]}.get(output.name, [])
         output.CopyFrom(
             onnx.helper.make_tensor_value_info(
-                output.name, onnx.TensorProto.FLOAT, ["batch", *widths]
+                output.name,
+                onnx.TensorProto.FLOAT,
+                ["batch", *widths],  # type: ignore[misc]
             )
         )
     _tidy(model.graph)

@@ -14,6 +14,8 @@ from soundscene.version import __version__
 SCENE_FORMAT = 1
 FORMAT_VERSION = 2
 INPUT, PROBABILITIES, NOVELTY = "waveform", "probabilities", "novelty"
+# Only a model that was trained on an index has this output.
+VECTOR = "vector"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +28,7 @@ class Metadata:
     clip_hashes: tuple[str, ...] = ()
     unknown_threshold: float | None = None
     unknown_under_seconds: float = 0.0
+    index_encoder: str | None = None
     thresholds: tuple[float, ...] | None = None  # Only a tag model has them.
 
     @property
@@ -52,6 +55,8 @@ class Metadata:
             properties["unknown_under_seconds"] = repr(self.unknown_under_seconds)
         if self.thresholds is not None:
             properties |= {"task": self.task, "thresholds": json.dumps(self.thresholds)}
+        if self.index_encoder:
+            properties["index_encoder"] = self.index_encoder
         return properties
 
     @classmethod
@@ -77,6 +82,7 @@ class Metadata:
                 clip_hashes=_texts(properties.get("clip_hashes", "[]")),
                 unknown_threshold=None if threshold is None else float(threshold),
                 unknown_under_seconds=float(properties.get("unknown_under_seconds", 0)),
+                index_encoder=properties.get("index_encoder"),
                 thresholds=_thresholds(properties) if version > SCENE_FORMAT else None,
             )
             metadata._check()

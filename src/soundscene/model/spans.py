@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from soundscene.arrays import Flags, Ints
-from soundscene.audio.levels import Meter
+from soundscene.audio.levels import Levels
 from soundscene.choices import SWITCH_PENALTY
 from soundscene.data.clips import SILENCE, UNKNOWN
 from soundscene.data.tagging import NONE
@@ -45,20 +45,20 @@ class Steps:
     windows: WindowScores
     edges: Ints
     share: float
-    meter: Meter
+    levels: Levels
 
 
 def scene_spans(
     steps: Steps, decision: SceneDecision, smoothing: Smoothing, window_seconds: float
 ) -> list[Span]:
     """One after the other, from the first sample to the last."""
-    windows, meter, names = steps.windows, steps.meter, decision.answers
+    windows, levels, names = steps.windows, steps.levels, decision.answers
     seconds = window_seconds if smoothing.min_duration is None else smoothing.min_duration
-    least = max(min(seconds * meter.sample_rate, meter.samples), 1)
+    least = max(min(seconds * levels.sample_rate, levels.samples), 1)
     path = _scene_path(steps, decision, smoothing, least)
     stretches = runs(path)
     bounds = [0, *(int(steps.edges[last]) for _, last in stretches)]
-    _widen_silences(bounds, [names[path[i]] == SILENCE for i, _ in stretches], meter, round(least))
+    _widen_silences(bounds, [names[path[i]] == SILENCE for i, _ in stretches], levels, round(least))
     return [
         Span(start, end, names[path[i]], decision.confidence(path[i], windows.probabilities[i:j]))
         for (i, j), (start, end) in zip(stretches, pairwise(bounds), strict=True)
@@ -79,24 +79,24 @@ def _scene_path(steps: Steps, decision: SceneDecision, smoothing: Smoothing, lea
     return path
 
 
-def _widen_silences(bounds: list[int], is_silence: list[bool], meter: Meter, least: int) -> None:
+def _widen_silences(bounds: list[int], is_silence: list[bool], levels: Levels, least: int) -> None:
     """A window is silent only if all of it is, so a silence reaches beyond its windows' centres."""
     for at in range(1, len(is_silence)):
         if is_silence[at]:
-            bounds[at] = meter.silence_from(bounds[at], min(bounds[at - 1] + least, bounds[at]))
+            bounds[at] = levels.silence_from(bounds[at], min(bounds[at - 1] + least, bounds[at]))
         elif is_silence[at - 1]:
-            bounds[at] = meter.silence_from(bounds[at], max(bounds[at + 1] - least, bounds[at]))
+            bounds[at] = levels.silence_from(bounds[at], max(bounds[at + 1] - least, bounds[at]))
 
 
 def tag_spans(steps: Steps, decision: TagDecision, smoothing: Smoothing) -> list[Span]:
     """In the order of their starts. Each tag is smoothed by itself, and (none) fills the rest."""
-    probabilities, edges, meter = steps.windows.probabilities, steps.edges, steps.meter
+    probabilities, edges, levels = steps.windows.probabilities, steps.edges, steps.levels
     evidence = decision.evidence(steps.windows) * steps.share
     evidence += SURE_EVIDENCE * TAG_PENALTY_SHARE * decision.sure_tags(steps.windows)
     penalty = TAG_PENALTY_SHARE * smoothing.switch_penalty
     is_found = best_switches(evidence, penalty)
     is_on = best_switches(evidence + HOLD * min(penalty, 1) * steps.share, penalty)
-    least = max(min((smoothing.min_duration or 0) * meter.sample_rate, meter.samples), 1)
+    least = max(min((smoothing.min_duration or 0) * levels.sample_rate, levels.samples), 1)
     spans, is_tagged = [], np.zeros(len(is_on), bool)
     for tag in np.flatnonzero(is_found.any(axis=0)):
         for first, last in _runs_on(is_on[:, tag]):

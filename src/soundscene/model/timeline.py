@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from soundscene.arrays import Floats
-from soundscene.audio.levels import Meter
+from soundscene.audio.levels import Levels
 from soundscene.audio.recording import Recording
 from soundscene.audio.windows import Window
 from soundscene.model.decision import SceneDecision
@@ -44,19 +44,19 @@ class Timeline(list[Segment], Tabular):
 
 def to_timeline(
     windows: WindowScores,
-    meter: Meter,
+    levels: Levels,
     decision: SceneDecision | TagDecision,
     window: Window,
     smoothing: Smoothing,
     recording: Recording | None,
 ) -> Timeline:
-    rate, hop = meter.sample_rate, smoothing.hop_samples(window)
+    rate, hop = levels.sample_rate, smoothing.hop_samples(window)
     centres = (windows.starts + window.samples / 2) / window.sample_rate
     # Each window speaks for the time that is nearer to its centre than to any other's.
-    ticks = np.round((centres[:-1] + centres[1:]) / 2 * rate / meter.tick).astype(int)
-    edges = np.concatenate([[0], np.minimum(ticks * meter.tick, meter.samples), [meter.samples]])
+    ticks = np.round((centres[:-1] + centres[1:]) / 2 * rate / levels.tick).astype(int)
+    edges = np.concatenate([[0], np.minimum(ticks * levels.tick, levels.samples), [levels.samples]])
 
-    steps = Steps(windows, edges, hop / window.samples, meter)
+    steps = Steps(windows, edges, hop / window.samples, levels)
     if isinstance(decision, TagDecision):
         spans = tag_spans(steps, decision, smoothing)
     else:
@@ -67,13 +67,13 @@ def to_timeline(
             end=span.end / rate,
             label=span.label,
             confidence=span.confidence,
-            level_dbfs=meter.level(span.start, span.end),
+            level_dbfs=levels.level(span.start, span.end),
             start_time=recording.time_at(span.start / rate) if recording else None,
             recorder=recording.recorder if recording else None,
             triggered=recording is not None and recording.clock.is_triggered,
         )
         for span in spans
     )
-    timeline.times = np.minimum(centres, meter.samples / rate)
+    timeline.times = np.minimum(centres, levels.samples / rate)
     timeline.probabilities = windows.probabilities
     return timeline

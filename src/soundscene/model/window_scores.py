@@ -18,6 +18,9 @@ class WindowScores:
     novelty: Floats
     silent: Flags
 
+    def __getitem__(self, window: int) -> "WindowScores":
+        return WindowScores(*(own[window : window + 1] for own in vars(self).values()))
+
     @classmethod
     def joined(cls, parts: Iterable["WindowScores"]) -> "WindowScores":
         # One growing buffer: a small array for every batch would take several times the memory.

@@ -1,6 +1,6 @@
 """The one rule for what an output may replace: an empty file, or an untouched one of its kind."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,10 +67,15 @@ class Output:
             stream.write(text)
 
 
-def check_outputs(outputs: Iterable[Output | None], inputs: Iterable[Path] = ()) -> None:
+def check_outputs(outputs: Iterable[Output | None], inputs: Sequence[Path] = ()) -> None:
     """Check each output. Not even `overwrite` lets one replace an input or another output."""
     wanted = [output for output in outputs if output]
     read = [path for path in inputs if path.is_file()]
+    for folder in filter(Path.is_dir, inputs):
+        # A project's answers and its index are read too.
+        read += [
+            path for path in (folder / "labels.csv", folder / "project.json") if path.is_file()
+        ]
     places: dict[str, Output] = {}
     for output in wanted:
         if output.path.is_file() and any(map(output.path.samefile, read)):

@@ -11,7 +11,7 @@ from typing import Literal
 
 Kind = Literal[
     "model", "table of predictions", "timeline", "label file", "summary", "report", "plot",
-    "write-up", "generated recording",
+    "write-up", "table of hits", "generated recording",
 ]  # fmt: skip
 
 PLOT_CREATOR = "soundscene plot"
@@ -34,6 +34,7 @@ _TIMELINE_HEADER = "file,start,end,label,confidence,level_dbfs,start_time"
 _SEGMENT = rf".*,\d+\.\d{{6}},\d+\.\d{{6}},.*,[01]\.\d{{4}},{_LEVEL},[-+:.T\d]*"
 _JSON_PREDICTION = r'{"file": ".*", "label": ".*", "confidence": .*, "probabilities": {.*}.*}'
 _JSON_TAGS = r'{"file": ".*", "tags": \[.*\], "probabilities": {.*}}'
+_JSON_HIT = r'{"file": ".*", "start": .*, "score": .*, "start_time": .*}'
 _JSON_SEGMENT = r'{"file": ".*", "start": .*, "level_dbfs": .*, "start_time": .*}'
 _TABLES: tuple[tuple[Kind, str, str], ...] = (
     ("table of predictions", r"file,label,confidence,\"?p_.*", rf".*,({_SHARE}|-?\d+\.\d{{4}})?"),
@@ -54,10 +55,12 @@ _TABLES: tuple[tuple[Kind, str, str], ...] = (
     ),
     (
         "summary",
-        r'recorder,(\w+,)?seconds,.*,level_dbfs,triggered(,events_[^,]*|,"events_[^"]*")+',
-        rf".*,\d+\.\d{{3}},.*,{_LEVEL}?,(yes)?(,\d*)+",
+        r'recorder,(\w+,)?seconds,.*,level_dbfs,triggered(,(events|low|high)_[^,]*|,"(events|low|high)_[^"]*")+(,checks)?',
+        rf".*,\d+\.\d{{3}},.*,{_LEVEL}?,(yes)?(,[\d.]*)+",
     ),
-    ("summary", r"recorder( +\w+)? +seconds .* level_dbfs +triggered", r".*"),
+    ("summary", r"recorder( +\w+)? +seconds .* level_dbfs +triggered( +checks)?", r".*"),
+    ("table of hits", "file,start,end,score,recorder,start_time", r".*,-?\d\.\d{4},.*,[-+:.T\d]*"),
+    ("table of hits", _JSON_HIT, _JSON_HIT),
 )
 
 

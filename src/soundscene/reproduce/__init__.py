@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from soundscene.audio.find import find_recordings
-from soundscene.data.corpus.corpus import read_usable
 from soundscene.data.corpus.protocol import evaluation_protocol
+from soundscene.data.corpus.reading import read_usable
 from soundscene.data.readers.layouts import read_dataset
 from soundscene.errors import UsageError
 from soundscene.files import PathLike, make_folder

@@ -15,6 +15,7 @@ from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import cover, is_silent
 from soundscene.files import absolute
 from soundscene.model.classifier import Model
+from soundscene.model.prediction import Prediction
 from soundscene.parallel.files import results_of
 from soundscene.parallel.jobs import Failure, FileJob, NamedFile
 from soundscene.parallel.runtime import RuntimeOptions
@@ -73,12 +74,18 @@ class _MeasureJob(FileJob[NamedFile, tuple[str, Recording, float]]):
             return recording.identity, recording, decoder.seconds
 
 
-def measure(paths: Sequence[Path], problems: list[str]) -> dict[Recording, float]:
+def measure(
+    paths: Sequence[Path], problems: list[str], *, tells: bool = True
+) -> dict[Recording, float]:
     """The seconds of each recording. Copies of one count once."""
     files = [NamedFile.at(path) for path in paths]
     results = results_of(_MeasureJob(), files, RuntimeOptions(), "Listing recordings")
-    found = _successes(results, problems)
-    return dict({identity: (recording, seconds) for identity, recording, seconds in found}.values())
+    found = _successes(results, problems, tells=tells)
+    return dict(
+        {
+            (identity, rec.clock.recorder): (rec, seconds) for identity, rec, seconds in found
+        }.values()
+    )
 
 
 def spread(
@@ -89,7 +96,8 @@ def spread(
     generator: np.random.Generator,
 ) -> list[Candidate]:
     """One excerpt from each of `count` equal stretches of the archive, less those already taken."""
-    recordings = list(lengths)
+    if not (recordings := list(lengths)):
+        return []
     slots = np.array([max(int(length / seconds + 1e-3), 1) for length in lengths.values()])
     ends, total = np.cumsum(slots), int(slots.sum())
     bounds = np.linspace(0, total, min(count, total) + 1).astype(int)
@@ -120,15 +128,18 @@ class _EmbedJob(FileJob[Candidate, EmbeddedCandidate | None]):
         vector = self.encoder(samples)[0]
         if self.model is None:
             return EmbeddedCandidate(file, vector)
-        prediction = self.model.classify_source(excerpt)
-        if limits := self.model.thresholds:
-            margin = min(
-                abs(prediction.probabilities[tag] - limit) for tag, limit in limits.items()
-            )
-            return EmbeddedCandidate(file, vector, prediction.label, max(1 - 2 * margin, 0))
-        second, first = sorted(prediction.probabilities.values())[-2:]
-        doubt = 1 - (first - second) if prediction.label in self.model.labels else 1.0
-        return EmbeddedCandidate(file, vector, prediction.most_probable, doubt)
+        return judged(file, vector, self.model, self.model.classify_source(excerpt))
+
+
+def judged(
+    candidate: Candidate, vector: Floats, model: Model, prediction: Prediction
+) -> EmbeddedCandidate:
+    if limits := model.thresholds:
+        margin = min(abs(prediction.probabilities[tag] - limit) for tag, limit in limits.items())
+        return EmbeddedCandidate(candidate, vector, prediction.label, max(1 - 2 * margin, 0))
+    second, first = sorted(prediction.probabilities.values())[-2:]
+    doubt = 1 - (first - second) if prediction.label in model.labels else 1.0
+    return EmbeddedCandidate(candidate, vector, prediction.most_probable, doubt)
 
 
 def embed_candidates(
@@ -139,9 +150,12 @@ def embed_candidates(
     return list(filter(None, _successes(results, problems)))
 
 
-def _successes(results: Iterable[R | Failure], problems: list[str]) -> list[R]:
+def _successes(
+    results: Iterable[R | Failure], problems: list[str], *, tells: bool = True
+) -> list[R]:
     found = list(results)
     for reason in dict.fromkeys(each.reason for each in found if isinstance(each, Failure)):
-        log.error("%s", reason)
+        if tells:
+            log.error("%s", reason)
         problems.append(reason)
     return [each for each in found if not isinstance(each, Failure)]

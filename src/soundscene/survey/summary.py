@@ -1,36 +1,42 @@
 """Each label's share of each period, from timelines."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import Any
 
 from soundscene.choices import By
 from soundscene.data.clips import SILENCE, UNKNOWN
-from soundscene.data.tagging import NONE, SEPARATOR
+from soundscene.data.tagging import NONE
 from soundscene.errors import DataError, counted, some_of
 from soundscene.progress import log
-from soundscene.survey.coverage import DRIFT_SECONDS, Stretch, each_second_once
+from soundscene.survey.correction import Estimate
+from soundscene.survey.coverage import each_second_once
 from soundscene.survey.overlaps import are_of_tags, flattened
+from soundscene.survey.periods import (
+    NO_TIME,
+    Heard,
+    Period,
+    by_time,
+    in_order,
+    periods_of,
+    with_blanks,
+)
 from soundscene.survey.recorders import site_keys, tell_apart
 from soundscene.survey.tally import Tally
 from soundscene.survey.timelines import TimelineRow, read_timeline
-from soundscene.survey.zones import HOUR, MINUTE, by_period, instant, local, zone_named
-
-Period = datetime | date | int | str
-
-# A longer gap is a clock that was reset, and is not filled with blank rows.
-LONGEST_GAP = timedelta(days=366)
-# Where only a recording's own seconds count, one without a time is placed at this one.
-NO_TIME = datetime(1970, 1, 1)
+from soundscene.survey.zones import HOUR, zone_named
+from soundscene.tabular import Tabular
 
 
-@dataclass(frozen=True)
-class Survey:
+@dataclass(frozen=True, repr=False)
+class Survey(Tabular):
     """For each recorder, its hours in order, and its periods of the kind that was asked for.
 
-    An hour has a fixed offset, or none if that is unknown.
+    An hour has a fixed offset, or none if that is unknown. A survey with `checks`, which counts
+    them for each recorder and period, has `estimates` where there are enough.
     """
 
     hours: dict[str, dict[datetime, Tally]]
@@ -39,20 +45,43 @@ class Survey:
     labels: tuple[str, ...]
     zone: str | None
     problems: tuple[str, ...]
+    heard: dict[str, list[Heard]]
+    checks: dict[tuple[str, Period], int] | None = None
+    estimates: dict[tuple[str, Period], dict[str, Estimate]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Survey(recorders={list(self.periods)}, by={self.by!r}, labels={list(self.labels)})"
+
+    @property
+    def shown_zone(self) -> tzinfo | None:
+        return zone_named(self.zone) if self.zone else None
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of the CSV."""
+        return [self._record(site, period) for site, own in self.periods.items() for period in own]
+
+    def _record(self, site: str, period: Period) -> dict[str, Any]:
+        tally, known = self.periods[site][period], self.estimates.get((site, period), {})
+        record: dict[str, Any] = {"recorder": site}
+        if self.by != "recorder":
+            record[self.by.replace("-", "_")] = period
+        record["seconds"] = tally.seconds
+        for label in self.labels:
+            record[f"share_{label}"] = known[label].share if label in known else tally.share(label)
+        record |= {"level_dbfs": tally.level_dbfs, "triggered": tally.is_triggered}
+        for tag in self.tags or ():
+            record[f"events_{tag}"] = tally.events[tag] if tally.seconds else None
+        if self.checks is not None:
+            for label in self.labels:
+                for end in ("low", "high"):
+                    record[f"{end}_{label}"] = getattr(known.get(label), end, None)
+            record["checks"] = self.checks.get((site, period), 0)
+        return record
 
     @property
     def tags(self) -> tuple[str, ...] | None:
         """A survey of scenes has none."""
         return self.labels[:-1] if self.labels[-1] == NONE else None
-
-
-@dataclass(frozen=True)
-class _Heard:
-    """A stretch with its labels, and those of them that the stretch before it did not have."""
-
-    stretch: Stretch
-    labels: frozenset[str]
-    starting: frozenset[str]
 
 
 def summarise(
@@ -72,9 +101,9 @@ def summarise(
     )
     tell_apart(rows)
     problems = _untimed(rows) if needs_times else []
-    heard: dict[str, list[_Heard]] = defaultdict(list)
+    heard: dict[str, list[Heard]] = defaultdict(list)
     for site, own in _by_clock(rows, sites or {}, needs_times=needs_times):
-        heard[site] += _in_order(each_second_once(own, assumed), has_tags=has_tags)
+        heard[site] += in_order(each_second_once(own, assumed), has_tags=has_tags)
     heard = {site: heard[site] for site in sorted(heard) if heard[site]}
     if not heard:
         raise DataError(problems[0] if problems else "the timelines have no segments.")
@@ -82,18 +111,22 @@ def summarise(
         log.error("%s", problem)
     _warn_of_triggers(rows)
 
-    hours = {site: _with_blanks(_by_time(own, shown, HOUR), shown) for site, own in heard.items()}
+    hours = {site: with_blanks(by_time(own, shown, HOUR), shown) for site, own in heard.items()}
     if shown and (unzoned := [s for s, own in hours.items() if not all(h.tzinfo for h in own)]):
         log.warning(
             "The clock of %s states no zone, so its times are shown as they are. "
             "To convert them, give its zone as --clock.",
             some_of(unzoned),
         )
-    periods = {site: _periods(heard[site], hours[site], by, shown) for site in heard}
-    special = (NONE,) if has_tags else (UNKNOWN, SILENCE)
+    periods = {site: periods_of(heard[site], hours[site], by, shown) for site in heard}
     labels = {label for own in heard.values() for each in own for label in each.labels}
-    ordered = (*sorted(labels.difference(special)), *special)
-    return Survey(hours, periods, by, ordered, zone, tuple(problems))
+    ordered = ordered_labels(labels, has_tags=has_tags)
+    return Survey(hours, periods, by, ordered, zone, tuple(problems), heard)
+
+
+def ordered_labels(labels: set[str], *, has_tags: bool) -> tuple[str, ...]:
+    special = (NONE,) if has_tags else (UNKNOWN, SILENCE)
+    return (*sorted(labels.difference(special)), *special)
 
 
 def _by_clock(
@@ -107,56 +140,6 @@ def _by_clock(
             row.began = row.began or NO_TIME
             sharing[sites[key] if key else row.recorder, row.recorder, key, untimed].append(row)
     return ((site, own) for (site, *_), own in sharing.items())
-
-
-def _in_order(stretches: Iterable[Stretch], *, has_tags: bool) -> Iterator[_Heard]:
-    """A sound that runs on into the next file is one event."""
-    before, reached = frozenset[str](), 0.0
-    for stretch in stretches:
-        label, (start, end) = stretch.row.label, stretch.extent
-        labels = frozenset(label.split(SEPARATOR) if has_tags else [label])
-        yield _Heard(
-            stretch, labels, labels - before if start - reached < DRIFT_SECONDS else labels
-        )
-        before, reached = labels, end
-
-
-def _by_time(
-    heard: Iterable[_Heard], zone: tzinfo | None, period: timedelta
-) -> dict[datetime, Tally]:
-    tallies: dict[datetime, Tally] = defaultdict(Tally)
-    for each in heard:
-        stretch, starting = each.stretch, each.starting
-        if stretch.file.began.replace(tzinfo=None) != NO_TIME:
-            its_zone = zone or stretch.file.began.tzinfo
-            for start, seconds in by_period(stretch.began, stretch.seconds, its_zone, period):
-                tallies[start].count(stretch.row, seconds, each.labels)
-                tallies[start].events.update(starting)
-                starting = frozenset()
-    return {start: tallies[start] for start in sorted(tallies, key=instant)}
-
-
-def _periods(
-    heard: Sequence[_Heard], hours: dict[datetime, Tally], by: By, zone: tzinfo | None
-) -> dict[Period, Tally]:
-    if by == "minute":
-        return dict(_by_time(heard, zone, MINUTE).items())
-    if by not in ("file", "recorder"):
-        return from_hours(hours, by)
-    periods: dict[Period, Tally] = defaultdict(Tally)
-    for each in heard:
-        tally = periods[each.stretch.row.file if by == "file" else ""]
-        tally.count(each.stretch.row, each.stretch.seconds, each.labels)
-        tally.events.update(each.starting)
-    return periods
-
-
-def from_hours(hours: dict[datetime, Tally], by: By) -> dict[Period, Tally]:
-    periods: dict[Period, Tally] = {h: Tally() for h in range(24) if by == "hour-of-day"}
-    for hour, tally in hours.items():
-        keys: dict[By, Period] = {"hour": hour, "day": hour.date(), "hour-of-day": hour.hour}
-        periods.setdefault(keys[by], Tally()).add(tally)
-    return periods
 
 
 def _without_excerpts(rows: list[TimelineRow]) -> list[TimelineRow]:
@@ -185,14 +168,3 @@ def _warn_of_triggers(rows: Sequence[TimelineRow]) -> None:
             counted(len(files), "recording"),
             files[0],
         )
-
-
-def _with_blanks(hours: dict[datetime, Tally], zone: tzinfo | None) -> dict[datetime, Tally]:
-    filled: dict[datetime, Tally] = {}
-    for hour in hours:
-        last = next(reversed(filled), hour)
-        while HOUR < timedelta(seconds=instant(hour) - instant(last)) <= LONGEST_GAP:
-            last = local(last + HOUR, zone)
-            filled[last] = Tally()
-        filled[hour] = hours[hour]
-    return filled

@@ -10,9 +10,10 @@ from soundscene.data.tagging import NONE
 from soundscene.model.classifier import Model
 from soundscene.model.graph import build
 from soundscene.model.metadata import NOVELTY, PROBABILITIES, Metadata
+from soundscene.model.metadata import VECTOR as VECTOR_OUTPUT
 from soundscene.training.alterations import SHORTEST_CUT_SECONDS
 from soundscene.training.calibrated import Calibrated
-from soundscene.training.encoder import VECTOR
+from soundscene.training.encoder import VECTOR, Features
 from soundscene.training.linear.novelty import THRESHOLD
 from soundscene.training.preparation import Prepared
 from soundscene.training.size import Size
@@ -29,8 +30,9 @@ def to_model(
     summary: Mapping[str, Any],
 ) -> Model:
     def outputs(waveform: Array) -> dict[str, Array]:
-        probabilities, novelty = calibrated(prepared.front_end(waveform))
-        return {PROBABILITIES: probabilities} | ({} if novelty is None else {NOVELTY: novelty})
+        probabilities, novelty = calibrated(features := prepared.front_end(waveform))
+        rejection = {} if novelty is None else {NOVELTY: novelty}
+        return {PROBABILITIES: probabilities} | rejection | _stored(system, features)
 
     shortest = min(facts.seconds for facts in prepared.corpus.facts)
     metadata = replace(
@@ -46,11 +48,17 @@ def to_tag_model(
     system: System, prepared: Prepared, head: TagHead, run: Run, summary: Mapping[str, Any]
 ) -> Model:
     def outputs(waveform: Array) -> dict[str, Array]:
-        return {PROBABILITIES: head(prepared.front_end(waveform)[VECTOR])}
+        features = prepared.front_end(waveform)
+        return {PROBABILITIES: head(features[VECTOR])} | _stored(system, features)
 
     size = head.size + system.as_linear().build_encoder(prepared.spec, run).size
     metadata = replace(_metadata(system, prepared, size, run, summary), thresholds=head.thresholds)
     return Model(build(outputs, prepared.spec.window, metadata))
+
+
+def _stored(system: System, features: Features) -> dict[str, Array]:
+    """The output at which an index's vectors can take the place of audio."""
+    return {VECTOR_OUTPUT: features[VECTOR]} if system.index_encoder else {}
 
 
 def _metadata(
@@ -62,6 +70,7 @@ def _metadata(
         system=system.name,
         labels=corpus.labels,
         sample_rate=prepared.spec.window.sample_rate,
+        index_encoder=system.index_encoder,
         settings=system.described(),
         training={
             "clips": len(corpus.clips),

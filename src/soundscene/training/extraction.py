@@ -8,13 +8,14 @@ import numpy as np
 from soundscene.arrays import Floats
 from soundscene.audio.windows import Window, cover, is_silent
 from soundscene.data.clips import Clip
-from soundscene.data.corpus.corpus import ClipsFailedError, Corpus
+from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.corpus.reading import ClipsFailedError
 from soundscene.files import cache_folder
 from soundscene.parallel.files import map_files
 from soundscene.parallel.jobs import Failure, FileJob, NamedFile
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.training.alterations import altered
-from soundscene.training.encoder import FrontEnd
+from soundscene.training.encoder import VECTOR, FrontEnd
 from soundscene.training.store import FeatureBatch, FeatureStore, FeatureWriter
 
 # A worker sends a clip's features in one piece. A thread can stream them to the store.
@@ -27,12 +28,19 @@ class Extractor:
     window: Window
     altered_copies: int
     seed: int
+    index_encoder: str | None = None
 
     def batches(self, clip: Clip, audio_digest: str) -> Iterator[FeatureBatch]:
         # Seeded by the audio, so that a clip's copies do not depend on its place in the data.
         generator = np.random.default_rng([self.seed, int(audio_digest, 16)])
+        stored = clip.stored.vectors_of(self.index_encoder) if clip.stored else None
+        if stored is not None:
+            yield 0, {VECTOR: stored}
+            if not self.altered_copies:
+                return
         for windows in windows_with_sound(clip, self.window):
-            yield 0, self.front_end(windows)
+            if stored is None:
+                yield 0, self.front_end(windows)
             for copy in range(1, self.altered_copies + 1):
                 yield (
                     copy,

@@ -30,7 +30,9 @@ class Prepared:
 def prepare(system: System, corpus: Corpus, run: Run, spec: InputSpec | None = None) -> Prepared:
     spec = spec or system.choose_input(corpus)
     front_end = system.front_end(spec, run)
-    extractor = Extractor(front_end, spec.window, system.altered_copies, run.seed)
+    extractor = Extractor(
+        front_end, spec.window, system.altered_copies, run.seed, system.index_encoder
+    )
     store = compute_features(corpus, extractor, run.runtime)
     return Prepared(corpus, spec, front_end, Examples(corpus.truth, store))
 

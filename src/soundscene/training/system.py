@@ -72,6 +72,11 @@ class System(ABC):
         """The same system, built for another rate. One that cannot be raises a `UsageError`."""
         return replace(self, sample_rate=sample_rate)
 
+    @property
+    def index_encoder(self) -> str | None:
+        """The digest of an index's encoder, if that is its own."""
+        return None
+
     def as_linear(self) -> "LinearSystem":
         """The system as one encoder under one linear head, which tags need."""
         raise UsageError(f"{self.name} cannot learn tags. Use texture, pretrained or ensemble.")

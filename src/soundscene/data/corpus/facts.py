@@ -15,9 +15,10 @@ from soundscene.audio.mixing import mixed_blocks
 from soundscene.audio.recording import Recording
 from soundscene.audio.samples import mix
 from soundscene.audio.windows import SILENT_RANGE
-from soundscene.data.clips import Clip
+from soundscene.data.clips import Clip, Stored
 from soundscene.data.corpus.duplicates import FINGERPRINT_SECONDS, fingerprint
 from soundscene.errors import AudioError
+from soundscene.files import digest
 from soundscene.parallel.jobs import FileJob
 
 CLIPPING_LEVEL = 0.999
@@ -44,9 +45,32 @@ class Facts:
 
 class InspectJob(FileJob[Clip, Facts]):
     def __call__(self, file: Clip) -> Facts:
+        if file.stored and not file.stored.is_at_hand:
+            return _from_index(file, file.stored)
         if file.samples is None and not file.path.exists():
             raise AudioError(f'"{file.name}" does not exist. {_suggestion(file)}')
         return _read(file)
+
+
+def _from_index(clip: Clip, stored: Stored) -> Facts:
+    """As much as is known with no audio. It has no fingerprint, so it is no other clip's copy."""
+    seconds = min(clip.end or stored.seconds, stored.seconds) - clip.start
+    if seconds <= 0:
+        raise AudioError(f'"{clip.name}" ends at {stored.seconds:g} s, before the clip starts.')
+    return Facts(
+        sample_rate=0,
+        channels=0,
+        codec="unknown",
+        seconds=seconds,
+        bandwidth_hertz=np.inf,
+        is_stereo=False,
+        is_silent=stored.vectors_of(stored.encoder) is None,
+        clipped_share=0.0,
+        damage=(),
+        recording=stored.recording,
+        digest=digest(stored.key, clip.start, clip.end)[:12],
+        fingerprint=fingerprint(np.zeros(8000, np.float32), 8000),
+    )
 
 
 def _read(clip: Clip) -> Facts:

@@ -18,6 +18,11 @@ _LIST_SEPARATOR = re.compile(r";|(?<!\d),(?! )|,(?![ \d])")
 
 
 def check_one_label_each(clips: Sequence[Clip]) -> None:
+    if point := next((clip for clip in clips if clip.end == clip.start), None):
+        raise DataError(
+            f"{point.origin}: the clip runs from {point.start:g} to {point.start:g}. "
+            "Give seconds, with the start before the end. For single calls, add --tags."
+        )
     example = {clip.label: clip for clip in reversed(clips)}
     for label in dict.fromkeys(clip.label for clip in clips):
         clip = example[label]

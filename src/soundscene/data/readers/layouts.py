@@ -1,7 +1,7 @@
 """Tell which form DATA has, and list its clips."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,14 +44,27 @@ def read_dataset(
     """
     if isinstance(data, Dataset):
         return data
-    paths = _distinct_paths(data)
-    datasets = [_read_one(path, is_alone=len(paths) == 1) for path in paths]
-    tags = tags or any(TAGS in c.columns and not c.label_column for d in datasets for c in d.clips)
-    if partial and not tags:
-        raise UsageError("--partial is for tags. Add --tags, or leave it out.")
-    if tags:
+    return as_dataset(read_listing(data, tags=tags), partial=partial, seconds=seconds)
+
+
+def read_listing(
+    data: PathLike | Sequence[PathLike],
+    *,
+    tags: bool,
+    own_reader: Callable[[Path], Dataset | None] = lambda path: None,
+) -> Dataset:
+    """Every row and region as it is listed. `own_reader` may know another form of DATA."""
+    paths = distinct_paths(data)
+    datasets = [own_reader(path) or _read_one(path, is_alone=len(paths) == 1) for path in paths]
+    if tags or any(TAGS in c.columns and not c.label_column for d in datasets for c in d.clips):
         datasets = [replace(each, clips=tuple(with_taggings(each.clips))) for each in datasets]
-    dataset = merge(datasets) if len(datasets) > 1 else datasets[0]
+    return merge(datasets) if len(datasets) > 1 else datasets[0]
+
+
+def as_dataset(dataset: Dataset, *, partial: bool, seconds: float) -> Dataset:
+    """From a listing to the clips to learn from, each once."""
+    if partial and not dataset.has_tags:
+        raise UsageError("--partial is for tags. Add --tags, or leave it out.")
     if dataset.public_name:
         return dataset
     # Every model gives this answer by itself, so it cannot be learnt as a label.
@@ -59,7 +72,10 @@ def read_dataset(
     if len(clips) < len(dataset.clips):
         passed_over = counted(len(dataset.clips) - len(clips), "clip")
         log.warning("Passed over %s labelled %s.", passed_over, SILENCE)
-    if tags:
+    if checks := sum(clip.is_check for clip in clips):
+        log.info("Left out %s, which never train.", counted(checks, "random check"))
+        clips = [clip for clip in clips if not clip.is_check]
+    if dataset.has_tags:
         clips = tag_clips(clips, partial=partial, seconds=seconds or PIECE_SECONDS)
         found = sorted({tag for clip in clips for tag in clip.tags.present})
         log.info("Found %s: %s.", counted(len(found), "tag"), some_of(found, MOST_TAGS_SHOWN))
@@ -72,7 +88,7 @@ def read_dataset(
     return replace(dataset, clips=tuple(with_split_as_fold(clips)))
 
 
-def _distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:
+def distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:
     given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not given or not all(isinstance(each, str | os.PathLike) for each in given):
         raise UsageError(f"the data must be a path or a list of paths, not {data!r:.60}.")

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
@@ -56,24 +56,24 @@ def dcase_columns(cells: list[str]) -> list[str] | None:
     return ["file", "label", "group"][: len(cells)]
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, *, may_be_empty: bool = False) -> Iterator[Row]:
     if path.suffix.lower() == ".jsonl":
         return _json_rows(path)
-    return _table_rows(path)
+    return _table_rows(partial(iter_table, path, COLUMNS, may_be_empty=may_be_empty))
 
 
-def _table_rows(path: Path) -> Iterator[Row]:
+def _table_rows(table: Callable[..., Iterator[Row]]) -> Iterator[Row]:
     """Of a table with a column of labels, one of tags, or else one for each tag."""
     try:
-        yield from iter_table(path, COLUMNS, ("file", "label"), dcase_columns)
+        yield from table(("file", "label"), dcase_columns)
     except HeaderError as error:
         try:
-            top = list(islice(iter_table(path, COLUMNS, ("file",)), ROWS_THAT_SHOW_TAGS))
-        except HeaderError:
+            top = list(islice(table(("file",)), ROWS_THAT_SHOW_TAGS))
+        except DataError:
             raise error from None
-        if not any(map(may_have_tags, top)):
+        if top and not any(map(may_have_tags, top)):
             raise
-        yield from iter_table(path, COLUMNS, ("file",))
+        yield from table(("file",))
 
 
 def may_have_tags(row: Row) -> bool:
@@ -122,12 +122,12 @@ def _check_id_is_the_file(row: Row) -> None:
             )
 
 
-def listed_clips(path: Path) -> list[Clip]:
+def listed_clips(path: Path, *, may_be_empty: bool = False) -> list[Clip]:
     """The rows as they stand, without a look at the files."""
     # A DCASE split lists its files from the dataset's root.
     root = path.parent.parent if path.parent.name == "evaluation_setup" else path.parent
     clips, unlabelled = [], 0
-    for row in read_rows(path):
+    for row in read_rows(path, may_be_empty=may_be_empty):
         # Competitions keep back the labels of their test clips.
         is_unlabelled = not row["label"] and ("label" in row.headers or not may_have_tags(row))
         if is_unlabelled and split_called(_split_cell(row.cells)) == "test":
@@ -141,7 +141,7 @@ def listed_clips(path: Path) -> list[Clip]:
 
 def read_manifest(path: Path, recordings: Sequence[Path] | None = None) -> list[Clip]:
     """Bare names are looked up among `recordings`, by default those near the table."""
-    clips = _with_split_column(listed_clips(path))
+    clips = with_split_column(listed_clips(path))
     # os.path.exists, unlike Path's, takes a name that is too long for missing.
     if missing := {clip.name for clip in clips if not os.path.exists(clip.path)}:  # noqa: PTH110
         index = FileIndex(recordings_near(path) if recordings is None else recordings)
@@ -178,7 +178,7 @@ def _split_cell(cells: Mapping[str, str]) -> str:
     return next((by_name[name] for name in _SPLIT_NAMES if name in by_name), "")
 
 
-def _with_split_column(clips: list[Clip]) -> list[Clip]:
+def with_split_column(clips: list[Clip]) -> list[Clip]:
     cells = [_split_cell(clip.columns) for clip in clips]
     splits = {cell: split_within(cell) for cell in set(cells)}
     # A column that names no split at all is one of the user's own.

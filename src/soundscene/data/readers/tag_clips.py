@@ -27,12 +27,15 @@ SHORTEST_CLIP_SECONDS = 1.0
 ENOUGH_SECONDS = 1.0
 # What is left over after the last whole piece is dropped if it is a smaller share of one.
 LEAST_LAST_PIECE = 0.2
+POINT_SECONDS = 0.01
 
 Span = tuple[float, float]
 
 
 class _MeasureJob(FileJob[Clip, float]):
     def __call__(self, file: Clip) -> float:
+        if file.stored:
+            return file.stored.seconds
         with open_decoder(file.path, name=file.name) as decoder:
             return decoder.seconds
 
@@ -40,7 +43,7 @@ class _MeasureJob(FileJob[Clip, float]):
 def tag_clips(listed: Sequence[Clip], *, partial: bool, seconds: float) -> list[Clip]:
     """Recordings with regions are cut into pieces of `seconds`, with their surroundings."""
     real_folder, by_file = cache(Path.resolve), defaultdict(list)
-    for clip in listed:
+    for clip in map(_with_length, listed):
         by_file[real_folder(clip.path.parent), clip.path.name].append(clip)
     clips: list[Clip] = []
     to_cut = []
@@ -62,6 +65,11 @@ def tag_clips(listed: Sequence[Clip], *, partial: bool, seconds: float) -> list[
         regions = counted(len(late), "region")
         log.warning("Passed over %s after the end of the recording: %s.", regions, some_of(late))
     return clips
+
+
+def _with_length(row: Clip) -> Clip:
+    """A row that ends where it starts marks a call too brief to measure."""
+    return replace(row, end=row.start + POINT_SECONDS) if row.end == row.start else row
 
 
 def _is_region(row: Clip) -> bool:

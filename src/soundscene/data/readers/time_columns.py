@@ -72,7 +72,7 @@ def span_of(row: Row) -> tuple[float, float | None]:
         end = round(start + _seconds(row, last), 9)
     if last and "start" in columns:
         _check_units(row, columns["start"], last)
-    if start < 0 or (end is not None and end <= start):
+    if start < 0 or (end is not None and end < start):
         until = "the end" if end is None else f"{end:g}"
         raise DataError(
             f"{row.origin}: the clip runs from {start:g} to {until}. "

@@ -1,7 +1,6 @@
 """Tables as people save them: any usual separator, a title on top, empty rows, or a workbook."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -87,7 +86,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     """Row `number` of `sheet` holds `cells`, which name `columns`, or else are the first row."""
 
     sheet: Sheet
@@ -123,7 +122,7 @@ def iter_table(
     is for programs that do not quote their cells, so that a quote mark cannot join lines.
     """
     sheets = sheets_of(path, one_line_rows=one_line_rows)
-    header = _find_header(path, sheets, aliases, required, headerless)
+    header = find_header(path, sheets, aliases, required, headerless)
     _check_length(path, header)
     if others := [each.title for each in sheets if each.title and each is not header.sheet]:
         log.warning('%s: read the sheet "%s", not %s.', path, header.sheet.title, some_of(others))
@@ -136,22 +135,6 @@ def iter_table(
         raise DataError(f'"{path}" is not a table: {error}. Check its quotes.') from error
     if is_empty and not may_be_empty:
         raise DataError(f'"{path}" has a header but no rows. Add some.')
-
-
-def with_rows_added(
-    path: Path, aliases: Aliases, required: Sequence[str], rows: Sequence[Mapping[str, str]]
-) -> str:
-    """The text of a CSV table as it is, then `rows`, in those of their columns that it has."""
-    header = _find_header(path, sheets_of(path), aliases, required, None)
-    text = "".join(read_lines(path, encoding="utf-8", newline=""))
-    line_end = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-    added = io.StringIO()
-    if not text.endswith(("\r", "\n")):
-        added.write(line_end)
-    csv.writer(added, delimiter=header.sheet.separator, lineterminator=line_end).writerows(
-        [as_cell(row.get(column, "")) for column in header.columns] for row in rows
-    )
-    return text + added.getvalue()
 
 
 def read_text(path: Path) -> str:
@@ -182,17 +165,17 @@ def _top(sheet: Sheet) -> list[tuple[int, list[str]]]:
     return top
 
 
-def _find_header(
+def find_header(
     path: Path,
     sheets: list[Sheet],
     aliases: Aliases,
     required: Sequence[str],
     headerless: ColumnNamer | None,
-) -> _Header:
+) -> Header:
     tops = [(sheet, number, cells) for sheet in sheets for number, cells in _top(sheet)]
     for sheet, number, cells in tops:
         if set(required) <= set(columns := name_columns(cells, aliases)):
-            return _Header(sheet, number, cells, columns, is_a_row=False)
+            return Header(sheet, number, cells, columns, is_a_row=False)
     for index, (sheet, number, cells) in enumerate(tops):
         if headerless and (guessed := headerless(cells)):
             above = [list(filter(None, row)) for own, _, row in tops[:index] if own is sheet]
@@ -201,7 +184,7 @@ def _find_header(
                 break
             for title in above:
                 log.warning('%s: passed over "%s" as a title.', path, title[0][:40])
-            return _Header(sheet, number, cells, guessed, is_a_row=True)
+            return Header(sheet, number, cells, guessed, is_a_row=True)
     if not tops:
         raise DataError(
             f'"{path}" is empty, or starts with an open quote mark. '
@@ -214,7 +197,7 @@ def _find_header(
     )
 
 
-def _check_length(path: Path, header: _Header) -> None:
+def _check_length(path: Path, header: Header) -> None:
     """Counting lines is far quicker than parsing them. A workbook cannot hold too many."""
     if header.sheet.separator and path.stat().st_size > MOST_ROWS:
         lines = islice(read_lines(path), header.number - header.is_a_row, None)
@@ -224,7 +207,7 @@ def _check_length(path: Path, header: _Header) -> None:
             raise DataError(f'"{path}" has over {MOST_ROWS:,} rows, which is the limit. Divide it.')
 
 
-def _rows(path: Path, header: _Header) -> Iterator[Row]:
+def _rows(path: Path, header: Header) -> Iterator[Row]:
     columns = header.columns
     if repeated := {name for name in columns if name and columns.count(name) > 1}:
         raise DataError(f'"{path}" has the column {some_of(repeated)} twice. Rename or delete one.')

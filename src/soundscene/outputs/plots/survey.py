@@ -13,7 +13,8 @@ from soundscene.outputs.plots.lanes import LANE_INCHES, draw_lanes, most_heard
 from soundscene.outputs.plots.palette import colours
 from soundscene.overwriting import Output
 from soundscene.progress import log
-from soundscene.survey.summary import Survey, from_hours
+from soundscene.survey.periods import from_hours
+from soundscene.survey.summary import Survey
 from soundscene.survey.tally import Tally
 
 MOST_RECORDERS = 12

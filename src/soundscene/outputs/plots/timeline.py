@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 
 from soundscene.arrays import Floats
 from soundscene.audio.decode import open_decoder
+from soundscene.errors import AudioError
 from soundscene.features.overview import Overview, overview
 from soundscene.model.classifier import Model
 from soundscene.model.timeline import Segment
@@ -55,7 +57,8 @@ def plot_timelines(output: Output, every: Timelines, model: Model) -> None:
         panels = figure.subplots(2 * len(timelines), height_ratios=ratios)
         for index, (file, segments) in enumerate(track(timelines, "Plotting", len(timelines))):
             above, band = panels[2 * index : 2 * index + 2]
-            with open_decoder(Path(file)) as decoder:
+            # A project is labelled even where its audio is not at hand.
+            with suppress(AudioError), open_decoder(Path(file)) as decoder:
                 draw_spectrogram(above, overview(decoder))
             above.set(title=caption(Path(file).name, 90), xticks=[])
             (_draw_tags if model.thresholds else _draw_scenes)(band, segments, shown)

@@ -63,6 +63,14 @@ def of_system(name: str) -> Description:
     )
 
 
+def of_project(path: Path) -> Description:
+    from soundscene.outputs.text.projects import write_project
+    from soundscene.project import Project
+
+    facts = Project(path).info()
+    return Description(facts, lambda stream: write_project(stream, str(path), facts))
+
+
 def of_model(path: Path) -> Description:
     model = load(path)
     facts = model.info()

@@ -62,8 +62,9 @@ class LabelFolder:
         return True
 
     def write(self, timelines: Timelines, top_hertz: float) -> None:
+        wanted = set(map(str, self.files))
         for file, segments in timelines:
-            if self._is_free(output := self._outputs[file]):
+            if file in wanted and self._is_free(output := self._outputs[file]):
                 make_folder(output.path.parent)
                 with output.replacing_text() as stream:
                     write_timelines(stream, self.file_format, [(file, segments)], top_hertz)

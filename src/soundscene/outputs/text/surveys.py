@@ -2,56 +2,53 @@
 
 from datetime import datetime
 from itertools import chain
-from typing import TextIO
+from typing import Any, TextIO
 
 from soundscene.choices import SurveyFormat
 from soundscene.outputs.text.formats import Number, write_aligned, write_delimited
-from soundscene.survey.summary import Period, Survey
-from soundscene.survey.tally import Tally
+from soundscene.survey.summary import Survey
 
 BY_SUFFIX: dict[str, SurveyFormat] = {".csv": "csv", ".txt": "table"}
+# By a column's first word: its format in a CSV, and for people.
+_NUMBERS = {
+    "seconds": (".3f", ",.0f"),
+    "level": (".2f", ".1f"),
+    **dict.fromkeys(("share", "low", "high"), (".4f", ".0%")),
+    **dict.fromkeys(("events", "checks"), ("d", ",")),
+}
+# For people, these stand in the cell of their share.
+_BESIDE_A_SHARE = ("events_", "low_", "high_")
 
 
 def write_survey(stream: TextIO, file_format: SurveyFormat, survey: Survey) -> None:
-    is_csv, tags = file_format == "csv", survey.tags or ()
-    # A recorder's one row needs no column for its period.
-    periods = [] if survey.by == "recorder" else [survey.by.replace("-", "_")]
-
-    def cells(recorder: str, period: Period, tally: Tally) -> list[str]:
-        events = {tag: tally.events[tag] if tally.seconds else None for tag in tags}
-        shares = (
-            Number.of(tally.share(label), ".4f")
-            if is_csv
-            else _shown(tally, label, events.get(label))
-            for label in survey.labels
-        )
-        return [
-            recorder,
-            *(_period_name(period, "T" if is_csv else " ") for _ in periods),
-            Number.of(tally.seconds, ".3f" if is_csv else ",.0f"),
-            *shares,
-            Number.of(tally.level_dbfs, ".2f" if is_csv else ".1f"),
-            "yes" if tally.is_triggered else "",
-            *(Number.of(count, "d") for count in events.values() if is_csv),
-        ]
-
-    rows = (cells(name, *each) for name, own in survey.periods.items() for each in own.items())
-    shares = [f"share_{label}" if is_csv else label for label in survey.labels]
-    header = ["recorder", *periods, "seconds", *shares, "level_dbfs", "triggered"]
-    if is_csv:
-        write_delimited(stream, chain([[*header, *(f"events_{tag}" for tag in tags)]], rows))
-    else:
-        write_aligned(stream, header, rows)
-        if tags:
-            print("\nBeside each share of the time is the number of events, as in 3×.", file=stream)
+    records = survey.records()
+    if file_format == "csv":
+        rows = ([_cell(*item, is_csv=True) for item in record.items()] for record in records)
+        write_delimited(stream, chain([list(records[0])], rows))
+        return
+    columns = [name for name in records[0] if not name.startswith(_BESIDE_A_SHARE)]
+    rows = ([_shown(record, name) for name in columns] for record in records)
+    write_aligned(stream, [name.removeprefix("share_") for name in columns], rows)
+    if survey.tags:
+        print("\nBeside each share of the time is the number of events, as in 3×.", file=stream)
 
 
-def _shown(tally: Tally, label: str, events: int | None) -> Number:
-    """For people. Most tags are absent most of the time, and a table of zeros hides the others."""
-    if events is not None and not tally.share(label):
-        return Number("–")
-    return Number((f"{events}× " if events else "") + Number.of(tally.share(label), ".0%"))
+def _cell(column: str, value: Any, *, is_csv: bool) -> str:
+    if formats := _NUMBERS.get(column.partition("_")[0]):
+        return Number.of(value, formats[0] if is_csv else formats[1])
+    if isinstance(value, datetime):
+        return value.isoformat("T" if is_csv else " ", "minutes")
+    return "yes" * value if column == "triggered" else str(value)
 
 
-def _period_name(period: Period, separator: str) -> str:
-    return period.isoformat(separator, "minutes") if isinstance(period, datetime) else str(period)
+def _shown(record: dict[str, Any], column: str) -> str:
+    text = _cell(column, record[column], is_csv=False)
+    if not column.startswith("share_"):
+        return text
+    events, low, high = (record.get(p + column.removeprefix("share_")) for p in _BESIDE_A_SHARE)
+    if low is not None and high is not None:
+        text += f" ({100 * low:.0f}–{100 * high:.0f})"
+    # Most tags are absent most of the time, and a table of zeros would hide the others.
+    elif events == 0 and not record[column]:
+        text = "–"
+    return Number(f"{events}× {text}" if events else text)

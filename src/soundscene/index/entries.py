@@ -1,0 +1,98 @@
+"""What the index knows of one recording."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from soundscene.arrays import Floats, Ints
+from soundscene.audio.clock import Clock
+from soundscene.audio.recording import Recording
+from soundscene.audio.windows import Window
+from soundscene.files import digest
+
+_PROBE_BYTES = 1 << 16
+
+
+def fingerprint(path: Path) -> str:
+    """Knows a file again after a move, from its name and three pieces of it, with no decoding."""
+    size, pieces = path.stat().st_size, []
+    with path.open("rb") as file:
+        for place in (0, size // 2, max(size - _PROBE_BYTES, 0)):
+            file.seek(place)
+            pieces.append(file.read(_PROBE_BYTES))
+    return digest(path.name, size, *pieces)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Entry:
+    """`key` stays the same when the recording is moved or changed. Labels refer to it.
+
+    Its vectors are the `windows` rows from `first_row`. They are half a window apart, but for the
+    last, which starts at sample `last_start` of the index's rate and ends with the recording.
+    """
+
+    key: str
+    file: str
+    fingerprint: str
+    size: int
+    modified: int
+    identity: str
+    recorder: str
+    start_time: str | None
+    is_triggered: bool
+    sample_rate: int
+    samples: int
+    first_row: int = 0
+    windows: int
+    last_start: int
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.sample_rate
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first_row, self.first_row + self.windows)
+
+    @property
+    def recording(self) -> Recording:
+        clock = Clock(self.time_at(0), self.recorder, bool(self.is_triggered))
+        return Recording(self.path, clock, known_identity=self.identity)
+
+    def time_at(self, seconds: float) -> datetime | None:
+        if self.start_time is None:
+            return None
+        return datetime.fromisoformat(self.start_time) + timedelta(seconds=seconds)
+
+    def starts(self, window: Window) -> Ints:
+        return np.minimum(np.arange(self.windows) * (window.samples // 2), self.last_start)
+
+    def span(self, number: int, window: Window) -> tuple[float, float]:
+        """Of its window of that number, in seconds."""
+        start = min(number * (window.samples // 2), self.last_start) / window.sample_rate
+        return start, min(start + window.seconds, self.seconds)
+
+    def shares_within(self, start: float, end: float | None, window: Window) -> Floats:
+        """`[windows]`: the share of each window that lies between two times."""
+        starts = self.starts(window) / window.sample_rate
+        ends = np.minimum(starts + window.seconds, self.seconds)
+        inside = np.minimum(ends, end or np.inf) - np.maximum(starts, start)
+        shares: Floats = np.maximum(inside, 0) / (ends - starts)
+        return shares
+
+    def is_at_hand(self) -> bool:
+        """Another card may have a file of the same name at the same place."""
+        try:
+            return self.is_unchanged() or fingerprint(self.path) == self.fingerprint
+        except OSError:
+            return False
+
+    def is_unchanged(self) -> bool:
+        status = self.path.stat()
+        return (status.st_size, status.st_mtime_ns) == (self.size, self.modified)

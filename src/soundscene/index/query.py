@@ -1,0 +1,143 @@
+"""From the clips that a user gives to one direction to search in."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from soundscene.arrays import Floats
+from soundscene.audio.decode import open_decoder
+from soundscene.audio.recording import Recording
+from soundscene.audio.windows import converted, is_silent, slide
+from soundscene.errors import AudioError, UsageError
+from soundscene.files import PathLike, absolute
+from soundscene.index.entries import Entry, fingerprint
+from soundscene.index.hits import Hit
+from soundscene.index.space import Space
+from soundscene.index.store import Index
+from soundscene.training.alterations import RUMBLE_SLOPES, coloured_noise
+
+Example = PathLike | Hit
+
+LONGEST_SECONDS, MOST_EXAMPLES = 600, 2000
+# A clean clip is also heard over this many generated backgrounds, this many decibels above them.
+BACKGROUNDS, OVER_BACKGROUND_DECIBELS = 8, (0, 15)
+# How much of what those backgrounds are like by themselves is taken out again.
+BACKGROUND_SHARE = 0.5
+# Between 0, which fits each example exactly, and far above 1, which takes the likes' mean.
+SHRINKAGE = 1.0
+_PART = re.compile(r"(.+)@(\d*\.?\d+)-(\d*\.?\d+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the archive an example lies."""
+
+    entry: Entry
+    start: float
+    end: float | None
+
+
+@dataclass(frozen=True)
+class Query:
+    """`direction` is a unit vector among the whitened ones."""
+
+    direction: Floats
+    likes: Sequence[Place]
+    unlikes: Sequence[Place]
+
+
+def make_query(index: Index, likes: Sequence[Example], unlikes: Sequence[Example]) -> Query:
+    if not 1 <= len(likes) <= MOST_EXAMPLES - len(unlikes):
+        raise UsageError(f"a search takes a clip to be like, and {MOST_EXAMPLES:,} clips at most.")
+    heard = [_heard(index, example) for example in (*likes, *unlikes)]
+    points = np.stack([point for point, _ in heard])  # [examples, width]
+    # A ridge regression, to 1 for the likes and to 0 for the others.
+    similarities = points @ points.T + SHRINKAGE * np.eye(len(points))
+    weights = np.linalg.solve(similarities, np.arange(len(points)) < len(likes))
+    places = [place for _, place in heard]
+    own, others = (list(filter(None, own)) for own in (places[: len(likes)], places[len(likes) :]))
+    return Query(_unit(weights @ points), own, others)
+
+
+def parse_clip(example: Example) -> tuple[Path, float, float | None]:
+    """A file, or a part of one such as walk.wav@12.5-17."""
+    if isinstance(example, Hit):
+        return Path(example.file), example.start, example.end
+    if not isinstance(example, str | os.PathLike):
+        raise UsageError(f"a clip is a path or a hit, not {example!r:.60}.")
+    text = os.fspath(example)
+    if os.path.exists(text) or not (part := _PART.fullmatch(text)):  # noqa: PTH110
+        return Path(text), 0.0, None
+    if float(part[2]) >= float(part[3]):
+        raise UsageError(f'"{text}" ends before it starts. Write seconds, as in walk.wav@12.5-17.')
+    return Path(part[1]), float(part[2]), float(part[3])
+
+
+def _heard(index: Index, example: Example) -> tuple[Floats, Place | None]:
+    (path, start, end), space = parse_clip(example), index.space
+    if entry := index.by_file.get(str(absolute(path))):
+        shares = entry.shares_within(start, end, space.window)
+        is_stored = shares.max() > 0.999 and (isinstance(example, Hit) or entry.is_at_hand())
+        if is_stored or (shares.any() and not path.exists()):
+            vectors = index.vectors(entry.rows)[shares >= shares.max() - 1e-3]
+            if vectors.any():
+                return _unit(space.whitened(vectors.mean(axis=0))), Place(entry, start, end)
+    with open_decoder(path, start=start, end=end) as decoder:
+        recording, rate = Recording.of(path, decoder), space.window.sample_rate
+        blocks, length = [], 0
+        for block in converted(decoder, rate, 1):
+            blocks.append(block)
+            if (length := length + block.shape[1]) > LONGEST_SECONDS * rate:
+                raise UsageError(
+                    f'"{path}" is over {LONGEST_SECONDS} s. Give the part that has the sound, '
+                    f"as in {path.name}@12.5-17."
+                )
+    return _point(space, np.concatenate(blocks, axis=1), path), _place(index, recording, start, end)
+
+
+def _place(index: Index, recording: Recording, start: float, end: float | None) -> Place | None:
+    """The recording may be a copy of one in the archive, or an excerpt of one."""
+    if origin := recording.origin:
+        entry = next((each for each in index.entries if each.identity == origin.identity), None)
+        return Place(entry, origin.start, origin.end) if entry else None
+    own = fingerprint(recording.path)
+    entry = next((each for each in index.entries if each.fingerprint == own), None)
+    return Place(entry, start, end) if entry else None
+
+
+def _point(space: Space, samples: Floats, path: Path) -> Floats:
+    """The clip as it is, and as the archive would have it: once, and over a background."""
+    window, generator = space.window, np.random.default_rng(0)
+    placed = slide([samples], window, window.samples // 2, ignored_tail=0)
+    windows = np.stack([each for _, each in placed])
+    if not len(windows := windows[~is_silent(windows)]):
+        raise AudioError(f'"{path}" is digital silence. Search with a clip that has the sound.')
+    # The loud part of a long clip is what it is an example of.
+    loudness = windows.std(axis=(1, 2))
+    windows = windows[np.argsort(-loudness)][: (loudness >= loudness.max() / 4).sum()][:BACKGROUNDS]
+    once = windows * (np.arange(window.samples) < samples.shape[1])
+    sounds = np.resize(
+        once / windows.std(axis=(1, 2), keepdims=True), (BACKGROUNDS, *once.shape[1:])
+    )
+    noises = np.stack([
+        coloured_noise(window.samples, window.sample_rate, generator, RUMBLE_SLOPES)[None]
+        for _ in range(BACKGROUNDS)
+    ])  # fmt: skip
+    gains = 10 ** (np.linspace(*OVER_BACKGROUND_DECIBELS, BACKGROUNDS) / 20)
+    clean, mixed, alone = (
+        _unit(space.whitened(space.encode(batch))).mean(axis=0)
+        for batch in (windows, noises + gains[:, None, None] * sounds, noises)
+    )
+    return _unit(CLEAN_SHARE * clean + mixed - BACKGROUND_SHARE * alone)
+
+
+CLEAN_SHARE = 0.5
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return units

@@ -1,0 +1,213 @@
+"""A project: an archive's index, and the user's answers about it, in one folder."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from soundscene.arguments import checks_arguments
+from soundscene.audio.find import is_hidden
+from soundscene.choices import DEFAULT_SYSTEM, HITS
+from soundscene.data.clips import CHECK
+from soundscene.data.tagging import NONE, joined
+from soundscene.errors import DataError, SoundsceneError, UsageError, some_of
+from soundscene.files import PathLike, absolute, make_folder, writing
+from soundscene.index.folder import INDEX, LABELS, DamagedIndexError, Plan, is_project
+from soundscene.index.hits import Hit, Hits
+from soundscene.index.labelling import StoredTimelines, fits
+from soundscene.index.query import Example, make_query, parse_clip
+from soundscene.index.search import search
+from soundscene.index.store import Index
+from soundscene.index.writer import compact, remove_recordings
+from soundscene.model.classifier import Model
+from soundscene.model.smoothing import Smoothing
+from soundscene.model.thresholds import Threshold
+from soundscene.model.timeline import Timeline
+
+if TYPE_CHECKING:
+    from soundscene.project.indexing import Update
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Project:
+    """Opens the project in `folder`. If there is none, the first `add` starts it.
+
+    `system` and its `settings` choose the encoder of a new index. Others may search it and add
+    answers while it grows.
+    """
+
+    @checks_arguments
+    def __init__(self, folder: PathLike, system: str | None = None, **settings: Any) -> None:
+        self.folder, self._system, self._settings = Path(folder), system, settings
+        self._index: Index | None = None
+        if is_project(self.folder):
+            Plan.check_version(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    @property
+    def index(self) -> Index:
+        """As it is now."""
+        if not is_project(self.folder):
+            raise DataError(
+                f'"{self.folder}" is no project. Start one with: soundscene index PROJECT AUDIO'
+            )
+        self._index = self._index.refreshed() if self._index else Index(self.folder)
+        return self._index
+
+    @checks_arguments
+    def add(self, audio: Paths = (), *, scheduler: str | None = None) -> "Update":
+        """Index the recordings that are new, changed or moved. By default, in all earlier places.
+
+        Unreadable files are logged and left out. If this is interrupted, the same call resumes.
+        """
+        return self._add(audio, scheduler, is_anew=False)
+
+    @checks_arguments
+    def rebuild(self, audio: Paths = (), *, scheduler: str | None = None) -> "Update":
+        """Make the index again from the audio. The old one is set aside, and the answers stay."""
+        return self._add(audio, scheduler, is_anew=True)
+
+    def _add(self, audio: Paths, scheduler: str | None, *, is_anew: bool) -> "Update":
+        from soundscene.project.sources import add_sources
+
+        given = [audio] if isinstance(audio, str | os.PathLike) else list(audio)
+        plan = self._plan(is_anew=is_anew or not (self.folder / INDEX).exists())
+        return add_sources(self.folder, plan, given, scheduler, self._changing, is_anew=is_anew)
+
+    def _plan(self, *, is_anew: bool) -> Plan:
+        plan = Plan(DEFAULT_SYSTEM)
+        if is_project(self.folder):
+            try:
+                plan = Plan.read(self.folder)
+            except DamagedIndexError:
+                if not is_anew:
+                    raise
+        elif self.folder.exists():
+            self._check_is_free()
+        system = (self._system or plan.system).lower()
+        settings = self._settings or (plan.settings if system == plan.system else {})
+        is_same = system == plan.system and _as_texts(settings) == _as_texts(plan.settings)
+        if not (is_anew or is_same):
+            raise UsageError(
+                f'"{self.folder}" was indexed with {plan.system} and the settings {plan.settings}. '
+                "Leave the system and its settings out, or add --rebuild."
+            )
+        return replace(plan, system=system, settings=settings)
+
+    def _check_is_free(self) -> None:
+        if not self.folder.is_dir():
+            raise UsageError(f'"{self.folder}" is a file. Give the project\'s folder first.')
+        names = (path.name for path in self.folder.iterdir())
+        if others := sorted(name for name in names if name != LABELS and not is_hidden(name)):
+            raise UsageError(
+                f'"{self.folder}" holds {some_of(others, 3)}, and is no project. Give a new folder '
+                "for the project first, and then the recordings."
+            )
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """One process at a time changes the index. The system frees the lock of one that dies."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(make_folder(self.folder) / f".{INDEX}.lock", blocking=False)
+        try:
+            with writing(self.folder):
+                held = lock.acquire()
+        except SoundsceneError as error:
+            if isinstance(error.__cause__, Timeout):
+                raise DataError(
+                    f'another process is indexing "{self.folder}". Wait for it.'
+                ) from None
+            raise
+        with held:
+            yield
+
+    @checks_arguments
+    def remove(self, audio: Paths) -> int:
+        """Take recordings, or folders of them, out of the index. Gives how many there were."""
+        given = [audio] if isinstance(audio, str | os.PathLike) else list(audio)
+        places = set(map(absolute, given))
+        self.index  # noqa: B018 - The lock would start a folder that is no project.
+        with self._changing():
+            index = self.index
+            found = {p: [e for e in index.entries if e.path.is_relative_to(p)] for p in places}
+            if strangers := [str(place) for place, entries in found.items() if not entries]:
+                raise UsageError(f'"{self.folder}" has no recording at {some_of(strangers)}.')
+            index.plan.without(places).write(self.folder)
+            entries = list({entry.key: entry for own in found.values() for entry in own}.values())
+            remove_recordings(self.folder, entries)
+            compact(self.index)
+        return len(entries)
+
+    @checks_arguments
+    def search(
+        self,
+        like: Example | Sequence[Example],
+        n: int = HITS,
+        *,
+        unlike: Example | Sequence[Example] = (),
+    ) -> Hits:
+        """The `n` moments that are most like some clips, and unlike others, with the best first.
+
+        A clip is a file, a part of one such as "walk.wav@12.5-17", or an earlier hit.
+        """
+        index = self.index
+        return search(index, make_query(index, _listed(like), _listed(unlike)), int(n))
+
+    @checks_arguments
+    def label(
+        self, clips: Example | Sequence[Example], label: str | Sequence[str], *, check: bool = False
+    ) -> None:
+        """Add answers to labels.csv: a scene, or a list of tags. A `check` was drawn at random."""
+        from soundscene.project.labels import RECORDING, add_labels
+
+        index, rows = self.index, []
+        text = label if isinstance(label, str) else joined(label) or NONE
+        for clip in _listed(clips):
+            path, start, end = parse_clip(clip)
+            entry = clip.entry if isinstance(clip, Hit) else index.by_file.get(str(absolute(path)))
+            if not (entry or path.is_file()) or not text.strip():
+                raise UsageError(f'"{path}" must be a recording, and its label some text.')
+            times = {"start": f"{start:.10g}", "end": f"{end:.10g}"} if end else {}
+            place = {"file": str(absolute(path)), **times, RECORDING: entry.key if entry else ""}
+            rows.append(place | {"label": text, "purpose": CHECK if check else ""})
+        add_labels(self.folder, rows)
+
+    @checks_arguments
+    def timelines(
+        self,
+        model: Model,
+        *,
+        min_duration: float | None = None,
+        switch_penalty: float = Smoothing.switch_penalty,
+        unknown: bool = True,
+        threshold: Threshold = None,
+    ) -> Iterator[tuple[str, Timeline]]:
+        """Each recording's file and timeline, by a model that was trained on this project.
+
+        No audio is decoded. The options are those of `Model.timeline`, but for `hop`.
+        """
+        if not fits(model, index := self.index):
+            raise UsageError(f'the model was not trained on the index of "{self.folder}". Do that.')
+        smoothing = Smoothing(None, min_duration, switch_penalty)
+        decision = model.decision(unknown, threshold)
+        return iter(StoredTimelines(index, model, decision, smoothing))
+
+    def info(self) -> dict[str, Any]:
+        """What `soundscene info PROJECT --json` prints."""
+        from soundscene.project.info import project_info
+
+        return project_info(self.index)
+
+
+def _listed(examples: Example | Sequence[Example]) -> Sequence[Example]:
+    return examples if isinstance(examples, list | tuple) else [examples]  # type: ignore[list-item]
+
+
+def _as_texts(settings: dict[str, Any]) -> dict[str, str]:
+    return {key: str(value) for key, value in settings.items()}

@@ -1,0 +1,140 @@
+"""A project as DATA: its answers as clips, and its frozen encoder as a system."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from soundscene.data.clips import Clip, Dataset, Stored
+from soundscene.data.corpus.corpus import Corpus
+from soundscene.data.readers.layouts import Data, as_dataset, distinct_paths, read_listing
+from soundscene.data.readers.manifest import with_split_column
+from soundscene.errors import DataError
+from soundscene.files import PathLike
+from soundscene.index.entries import Entry
+from soundscene.index.folder import LABELS, is_project
+from soundscene.index.space import Space
+from soundscene.index.store import Index
+from soundscene.model.compiled import Compiled
+from soundscene.progress import log
+from soundscene.project.labels import read_labels
+from soundscene.training.encoder import Encoder
+from soundscene.training.inputs import InputSpec
+from soundscene.training.linear.system import LinearSystem
+from soundscene.training.system import Run, System
+
+# These leave the encoder as it is, so the stored vectors still serve.
+HEAD_SETTINGS = frozenset({"altered_copies", "shrinkage", "unknown"})
+# A stored window stands for a clip if this much of it lies inside.
+INSIDE = 0.9
+
+# By an encoder's digest and a recording's key.
+_Places = dict[tuple[str, str], tuple[Index, Entry]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indexed(LinearSystem):
+    """A system whose encoder is that of an index."""
+
+    space: Space
+    original: System = field(compare=False)
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.original.name
+
+    @property
+    def index_encoder(self) -> str:
+        return self.space.digest
+
+    def choose_input(self, corpus: Corpus) -> InputSpec:
+        return InputSpec(self.space.window, self.space.window.sample_rate / 2)
+
+    def build_encoder(self, spec: InputSpec, run: Run) -> Encoder:
+        encode = Compiled(self.space.encoder)
+        return Encoder(encode=encode, window=spec.window, digest=self.space.digest)
+
+    def described(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in sorted(HEAD_SETTINGS)}
+
+
+def index_of(data: Data) -> Index | None:
+    """That of the first project among the DATA."""
+    paths = [] if isinstance(data, Dataset) else distinct_paths(data)
+    return next((Index(path) for path in paths if is_project(path)), None)
+
+
+def on_index(system: System, settings: dict[str, Any], index: Index | None) -> System:
+    """The system on the stored vectors, if it is the one that made them."""
+    changes_encoder = any(key.rpartition(".")[2] not in HEAD_SETTINGS for key in settings)
+    if index is None or system.name != index.plan.system or changes_encoder:
+        return system
+    return Indexed(
+        space=index.space,
+        original=system,
+        window=index.space.window.seconds,
+        altered_copies=system.altered_copies,
+        shrinkage=system.as_linear().shrinkage,
+        unknown=system.unknown,
+    )
+
+
+def read_data(
+    data: Data, *, tags: bool = False, partial: bool = False, seconds: float = 0
+) -> Dataset:
+    """As `read_dataset`, but a project among the DATA gives its answers."""
+    if isinstance(data, Dataset):
+        return data
+    places: _Places = {}
+    listing = read_listing(data, tags=tags, own_reader=lambda path: _answers(path, places))
+    dataset = as_dataset(listing, partial=partial, seconds=seconds)
+    return replace(dataset, clips=tuple(_with_vectors(clip, places) for clip in dataset.clips))
+
+
+def listing_of(data: PathLike | Sequence[PathLike], *, tags: bool) -> Dataset:
+    return read_listing(data, tags=tags, own_reader=lambda path: _answers(path, {}))
+
+
+def _answers(path: Path, places: _Places) -> Dataset | None:
+    if not is_project(path):
+        return None
+    index, clips = Index(path), []
+    for clip, entry in read_labels(index):
+        stored = None
+        if entry:
+            places[index.space.digest, entry.key] = index, entry
+            stored = Stored(
+                key=entry.key,
+                recording=entry.recording,
+                seconds=entry.seconds,
+                is_at_hand=entry.is_at_hand(),
+                encoder=index.space.digest,
+            )
+        clips.append(replace(clip, stored=stored))
+    if not clips:
+        raise DataError(f'"{path / LABELS}" has no answers yet. Add rows: file, start, end, label.')
+    return Dataset(path, tuple(with_split_column(clips)))
+
+
+def _with_vectors(clip: Clip, places: _Places) -> Clip:
+    if clip.stored is None:
+        return clip
+    index, entry = places[clip.stored.encoder, clip.stored.key]
+    shares = entry.shares_within(clip.start, clip.end, index.space.window)
+    # With no such window, the audio gives the very place, or else the nearest window must do.
+    least = INSIDE if clip.stored.is_at_hand else min(shares.max(), INSIDE)
+    vectors = index.vectors(entry.rows)[(shares >= least) & (shares > 0)]
+    return replace(clip, stored=replace(clip.stored, vectors=vectors[vectors.any(axis=1)]))
+
+
+def without_copies_if_unplugged(system: System, clips: Sequence[Clip]) -> System:
+    """Copies of only some clips would teach a head that noise means their labels."""
+    missing = sum(1 for clip in clips if clip.stored and not clip.stored.is_at_hand)
+    if not (missing and system.altered_copies and isinstance(system, Indexed)):
+        return system
+    log.info(
+        "The audio of %d of the clips is not at hand. With it, the model would hold up better in "
+        "noise and where sounds overlap.",
+        missing,
+    )
+    return replace(system, altered_copies=0)

@@ -1,0 +1,51 @@
+"""Candidates for a sample, from the vectors that an index already has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from soundscene.arrays import Ints
+from soundscene.errors import counted
+from soundscene.index.entries import Entry
+from soundscene.index.labelling import Head
+from soundscene.index.store import Index
+from soundscene.model.classifier import Model
+from soundscene.progress import log
+from soundscene.survey.candidates import Candidate, EmbeddedCandidate, Taken, judged, spread
+
+
+def entries_at_hand(index: Index) -> list[Entry]:
+    entries = [entry for entry in index.in_order if entry.is_at_hand()]
+    if missing := len(index.entries) - len(entries):
+        log.warning("Passed over %s whose audio is not at hand.", counted(missing, "recording"))
+    return entries
+
+
+def stored_candidates(
+    index: Index, model: Model | None, count: int, taken: Taken, generator: np.random.Generator
+) -> list[EmbeddedCandidate]:
+    """`model`, if there is one, must fit the index."""
+    window, by_recording = index.space.window, {e.recording: e for e in entries_at_hand(index)}
+    lengths = {recording: entry.seconds for recording, entry in by_recording.items()}
+    candidates = spread(lengths, count, window.seconds, taken, generator)
+    rows = [_row(by_recording[each.recording], each, index) for each in candidates]
+    vectors = _gathered(index, rows)
+    scores = Head(model)(vectors, np.array(rows)) if model and rows else None
+    return [
+        EmbeddedCandidate(each, vectors[at].astype(np.float32))
+        if model is None or scores is None
+        else judged(
+            each, vectors[at].astype(np.float32), model, model.decision().predict_whole(scores[at])
+        )
+        for at, each in enumerate(candidates)
+        if vectors[at].any()
+    ]
+
+
+def _row(entry: Entry, candidate: Candidate, index: Index) -> int:
+    hop = index.space.window.seconds / 2
+    return entry.first_row + min(round(candidate.start / hop), entry.windows - 1)
+
+
+def _gathered(index: Index, rows: Sequence[int]) -> Ints:
+    return np.array(index.vectors(slice(0, index.rows))[rows]) if rows else np.zeros((0, 0), int)
