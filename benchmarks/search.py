@@ -171,7 +171,7 @@ def stored_training():
 
 
 def coverage():
-    """A model that misses 30 % of a sound, and hears it in 8 % of the rest. 100 checks."""
+    """A model that misses 40 % of a sound, and hears it in 5 % of the rest. 100 checks."""
     from scipy.stats import binomtest
 
     from soundscene.survey.correction import corrected
@@ -181,8 +181,8 @@ def coverage():
     alone = [np.diff(binomtest(k, 100).proportion_ci(method="wilson"))[0] for k in range(101)]
     for share in (0.02, 0.2, 0.5):
         truth = generator.random((2000, 100)) < share
-        said = generator.random(truth.shape) < np.where(truth, 0.7, 0.08)
-        biased = 0.7 * share + 0.08 * (1 - share)
+        said = generator.random(truth.shape) < np.where(truth, 0.6, 0.05)
+        biased = 0.6 * share + 0.05 * (1 - share)
         found = [corrected(biased, s * 1.0, t) for s, t in zip(said, truth, strict=True)]
         covered = np.mean([each.low <= share <= each.high for each in found])
         widths = [each.high - each.low for each in found], np.take(alone, truth.sum(axis=1))

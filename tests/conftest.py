@@ -4,6 +4,7 @@ import shutil
 import threading
 from dataclasses import dataclass, replace
 from http.server import HTTPServer
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from moody_server import Handler
-from sounds import write_folders
+from sounds import in_turn, sound, write_folders
 from support import LABELS, RATE, scene, write_wav
 from yamnet_stand_in import as_tflite, random_weights
 
@@ -118,6 +119,40 @@ def tag_model(tag_folders):
 def tag_model_file(tag_model, tmp_path_factory):
     tag_model.save(path := tmp_path_factory.mktemp("model") / "tags.onnx")
     return path
+
+
+@pytest.fixture(scope="session")
+def indexed(tmp_path_factory):
+    """Three nights of two recorders. Each has beeps from 10 to 14 s, and a hum from 22 to 30."""
+    folder = tmp_path_factory.mktemp("indexed")
+    for take, (recorder, day) in enumerate(product("AB", "123")):
+        audio = in_turn((10,), (4, "beeps"), (8,), (8, "hum"), (10,), take=10 * take)
+        write_wav(folder / f"card/{recorder}_2024060{day}_000000.wav", audio, 16_000)
+    project = soundscene.Project(folder / "wood", window=2)
+    project.add(folder / "card")
+    return project
+
+
+@pytest.fixture
+def card(indexed, tmp_path):
+    return Path(shutil.copytree(indexed.folder.parent / "card", tmp_path / "card"))
+
+
+@pytest.fixture
+def wood(indexed, card, tmp_path):
+    """The test's own copy of the project, which has found the test's own card."""
+    project = soundscene.Project(shutil.copytree(indexed.folder, tmp_path / "wood"))
+    original = indexed.folder.parent / "card"
+    away = original.rename(original.with_name("away"))
+    project.add(card)
+    away.rename(original)
+    replace(project.index.plan, sources=(str(card),)).write(project.folder)
+    return project
+
+
+@pytest.fixture(scope="session")
+def beeps(tmp_path_factory):
+    return write_wav(tmp_path_factory.mktemp("query") / "beeps.wav", sound(["beeps"], 7), 16_000)
 
 
 @pytest.fixture(scope="session")

@@ -25,10 +25,10 @@ Example = PathLike | Hit
 LONGEST_SECONDS, MOST_EXAMPLES = 600, 2000
 # A clean clip is also heard over this many generated backgrounds, this many decibels above them.
 BACKGROUNDS, OVER_BACKGROUND_DECIBELS = 8, (0, 15)
-# How much of what those backgrounds are like by themselves is taken out again.
-BACKGROUND_SHARE = 0.5
-# Between 0, which fits each example exactly, and far above 1, which takes the likes' mean.
-SHRINKAGE = 1.0
+# Beside those mixtures, the clip as it is counts this much.
+CLEAN_SHARE = 0.5
+# The direction is a ridge regression on the examples: to 1 for a like, and to this for an unlike.
+UNLIKE_TARGET, SHRINKAGE = -0.3, 0.3
 _PART = re.compile(r"(.+)@(\d*\.?\d+)-(\d*\.?\d+)", re.DOTALL)
 
 
@@ -55,9 +55,9 @@ def make_query(index: Index, likes: Sequence[Example], unlikes: Sequence[Example
         raise UsageError(f"a search takes a clip to be like, and {MOST_EXAMPLES:,} clips at most.")
     heard = [_heard(index, example) for example in (*likes, *unlikes)]
     points = np.stack([point for point, _ in heard])  # [examples, width]
-    # A ridge regression, to 1 for the likes and to 0 for the others.
+    targets = np.where(np.arange(len(points)) < len(likes), 1, UNLIKE_TARGET)
     similarities = points @ points.T + SHRINKAGE * np.eye(len(points))
-    weights = np.linalg.solve(similarities, np.arange(len(points)) < len(likes))
+    weights = np.linalg.solve(similarities, targets)
     places = [place for _, place in heard]
     own, others = (list(filter(None, own)) for own in (places[: len(likes)], places[len(likes) :]))
     return Query(_unit(weights @ points), own, others)
@@ -128,14 +128,11 @@ def _point(space: Space, samples: Floats, path: Path) -> Floats:
         for _ in range(BACKGROUNDS)
     ])  # fmt: skip
     gains = 10 ** (np.linspace(*OVER_BACKGROUND_DECIBELS, BACKGROUNDS) / 20)
-    clean, mixed, alone = (
+    clean, mixed = (
         _unit(space.whitened(space.encode(batch))).mean(axis=0)
-        for batch in (windows, noises + gains[:, None, None] * sounds, noises)
+        for batch in (windows, noises + gains[:, None, None] * sounds)
     )
-    return _unit(CLEAN_SHARE * clean + mixed - BACKGROUND_SHARE * alone)
-
-
-CLEAN_SHARE = 0.5
+    return _unit(CLEAN_SHARE * clean + mixed)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The moments of an archive that are most like a query: one for each event, from many nights."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from soundscene.arrays import Flags, Floats, Ints
 from soundscene.errors import UsageError
 from soundscene.index.entries import Entry
 from soundscene.index.hits import Hit, Hits
-from soundscene.index.query import Query
+from soundscene.index.query import Place, Query
 from soundscene.index.space import BYTE
 from soundscene.index.store import Index
 from soundscene.parallel.threads import map_threads
@@ -17,9 +17,9 @@ from soundscene.parallel.threads import map_threads
 MOST_HITS = 10_000
 ROWS_AT_ONCE = 1 << 17
 # An event lasts while its score keeps this share of its peak's, or is back within a few windows.
-EVENT_SHARE, EVENT_GAP = 0.7, 2
-# The last of a list's hits counts this much less if all the others are from its recorder and night.
-NIGHT_DISCOUNT = 0.4
+EVENT_SHARE, EVENT_GAP = 0.6, 3
+# A hit counts less by this times the square of its recorder's and night's share of the list.
+NIGHT_DISCOUNT, MOST_DISCOUNT = 1.2, 0.7
 # Beyond so many peaks for each hit, a list is as varied as it will get.
 PEAKS_FOR_A_HIT, LEAST_PEAKS = 50, 50_000
 HALF_A_DAY = 43_200
@@ -29,31 +29,26 @@ def search(index: Index, query: Query, count: int) -> Hits:
     if not 1 <= count <= MOST_HITS:
         raise UsageError(f"a search gives from 1 to {MOST_HITS:,} hits, not {count}.")
     scores, window = cosines(index, query.direction), index.space.window
-    is_taken = np.zeros(index.rows, bool)
-    for place in (*query.likes, *query.unlikes):
-        rows = place.entry.rows
-        is_taken[rows] |= place.entry.shares_within(place.start, place.end, window) > 0
-    for place in query.likes:
-        rows = place.entry.rows
-        inside = np.flatnonzero(place.entry.shares_within(place.start, place.end, window))
-        for number in inside[[0, -1]] if len(inside) else ():
-            _take_event(scores[rows], is_taken[rows], number, scores[rows][inside].max())
-
+    is_given, is_unlike = (_overlapping(index, own) for own in (query.likes, query.unlikes))
     ranked: list[tuple[float, Hit]] = []
     nights: Counter[object] = Counter()
     to_beat = -np.inf
     for row, entry in _peaks(index, scores, max(PEAKS_FOR_A_HIT * count, LEAST_PEAKS)):
         if (score := float(scores[row])) <= to_beat:
             break
-        if is_taken[row]:
+        if is_given[row] or is_unlike[row]:
             continue
         number = row - entry.first_row
         start, end = entry.span(number, window)
         if nights[night := _night(entry, start)] >= count:
             continue
-        _take_event(scores[entry.rows], is_taken[entry.rows], number, score)
+        event = is_given[entry.rows][_event(scores[entry.rows], number)]
+        is_new, event[:] = not event.any(), True
+        if not is_new:
+            continue
         hit = Hit(entry.file, start, end, score, entry.recorder, entry.time_at(start), entry)
-        ranked.append((score - abs(score) * NIGHT_DISCOUNT * nights[night] / count, hit))
+        discount = min(NIGHT_DISCOUNT * (nights[night] / count) ** 2, MOST_DISCOUNT)
+        ranked.append((score - abs(score) * discount, hit))
         nights[night] += 1
         if len(ranked) % count == 0:
             to_beat = sorted(merit for merit, _ in ranked)[-count]
@@ -108,15 +103,22 @@ def _best_first(rows: Ints, scores: Floats, most: int) -> Iterator[Ints]:
             done = wanted
 
 
-def _take_event(scores: Floats, is_taken: Flags, number: int, peak: float) -> None:
-    """Mark the event around a window of one recording, and the windows that overlap it."""
-    is_high = scores >= peak - (1 - EVENT_SHARE) * abs(peak)
-    is_high[number] = True
-    high = np.flatnonzero(is_high)
+def _overlapping(index: Index, places: Sequence[Place]) -> Flags:
+    overlaps = np.zeros(index.rows, bool)
+    for place in places:
+        shares = place.entry.shares_within(place.start, place.end, index.space.window)
+        overlaps[place.entry.rows] |= shares > 0
+    return overlaps
+
+
+def _event(scores: Floats, peak: int) -> slice:
+    """The windows of one recording around a peak. A lesser peak of an event reaches its best one."""
+    high = np.flatnonzero(scores >= scores[peak] - (1 - EVENT_SHARE) * abs(scores[peak]))
     breaks = np.flatnonzero(np.diff(high) > EVENT_GAP + 1)
     firsts, lasts = high[np.append(0, breaks + 1)], high[np.append(breaks, -1)]
-    own = np.searchsorted(lasts, number)
-    is_taken[max(firsts[own] - 1, 0) : lasts[own] + 2] = True
+    own = np.searchsorted(lasts, peak)
+    # One more on each side overlaps it.
+    return slice(max(firsts[own] - 1, 0), lasts[own] + 2)
 
 
 def _night(entry: Entry, seconds: float) -> object:

@@ -15,6 +15,7 @@ from soundscene.model.window_scores import WindowScores
 LEAST_PROBABILITY = 0.05
 MOST_NOVELTY_SAY = 2.0
 SURE_PROBABILITY = 0.8
+SURE_SAY, LEAST_SURE_PROBABILITY = 0.5, 0.001
 IMPOSSIBLE = -1e4
 
 
@@ -77,13 +78,29 @@ class SceneDecision:
         sound = np.where(windows.silent[:, None], IMPOSSIBLE, np.column_stack([labels, unknown]))
         return np.column_stack([sound, np.where(windows.silent, 0, IMPOSSIBLE)])
 
-    def sure_labels(self, windows: WindowScores) -> Flags:
-        """`[windows, answers]`: where one window alone is reason enough for a segment."""
+    def sure_labels(self, windows: WindowScores, reach: int) -> Flags:
+        """`[windows, answers]`: where one window alone is reason enough for a segment.
+
+        A window with a brief scene holds some of its neighbour too. So it may be somewhat novel,
+        if most of the `reach` windows on each side are not.
+        """
         is_known = ~windows.silent
         if self.unknown_threshold is not None:
-            is_known &= windows.novelty <= self.unknown_threshold
+            excess = windows.novelty - self.unknown_threshold
+            votes = np.convolve(np.sign(excess), np.ones(2 * reach + 1))[reach:-reach]
+            is_known &= excess <= np.where(votes < 0, MOST_NOVELTY_SAY, 0)
         is_sure = (windows.probabilities >= SURE_PROBABILITY) & is_known[:, None]
         return np.pad(is_sure, ((0, 0), (0, len(self.answers) - len(self.labels))))
+
+    def sure_evidence(self, windows: WindowScores) -> Floats:
+        """`[windows, answers]`: a sure window's further say against the answers that it rules out.
+
+        A scene that is merely mistaken for another stays the runner-up, and so is not cut in two.
+        """
+        others = (0, len(self.answers) - len(self.labels))
+        logs = np.log(np.pad(windows.probabilities, ((0, 0), others)) + LEAST_SURE_PROBABILITY)
+        behind: Floats = SURE_SAY * (logs - logs.max(axis=1, keepdims=True))
+        return behind
 
     def confidence(self, answer: int, probabilities: Floats) -> float:
         """Of an answer that was given for `[windows, labels]` together."""

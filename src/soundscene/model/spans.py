@@ -17,8 +17,10 @@ from soundscene.model.smoothing import Smoothing, absorb_short_runs, best_path, 
 from soundscene.model.tag_decision import TagDecision
 from soundscene.model.window_scores import WindowScores
 
-# Enough for a change of label and a change back, at the usual penalty.
-SURE_EVIDENCE = 2 * SWITCH_PENALTY
+# The windows' lengths on each side of a window that are its surroundings.
+SURROUNDING_WINDOWS = 2
+# Enough for a tag to start and to end, at the usual penalty.
+SURE_EVIDENCE = SWITCH_PENALTY
 # A change of scene ends one label and starts another. A tag's start or end is half of that.
 TAG_PENALTY_SHARE = 0.5
 # Hysteresis, in nats: a tag that was found holds on through this much less evidence, as it must
@@ -67,9 +69,10 @@ def scene_spans(
 
 def _scene_path(steps: Steps, decision: SceneDecision, smoothing: Smoothing, least: float) -> Ints:
     """The answer for each window."""
-    is_sure = decision.sure_labels(steps.windows)
+    is_sure = decision.sure_labels(steps.windows, round(SURROUNDING_WINDOWS / steps.share))
     evidence = decision.evidence(steps.windows) * steps.share
-    path = best_path(evidence + SURE_EVIDENCE * is_sure, smoothing.switch_penalty)
+    further = decision.sure_evidence(steps.windows) * is_sure.any(axis=1, keepdims=True)
+    path = best_path(evidence + further, smoothing.switch_penalty)
     is_kept = is_sure[np.arange(len(path)), path] & (smoothing.min_duration is None)
     path = absorb_short_runs(path, evidence, steps.edges, least, is_kept)
     for first, last in runs(path):
@@ -92,7 +95,7 @@ def tag_spans(steps: Steps, decision: TagDecision, smoothing: Smoothing) -> list
     """In the order of their starts. Each tag is smoothed by itself, and (none) fills the rest."""
     probabilities, edges, levels = steps.windows.probabilities, steps.edges, steps.levels
     evidence = decision.evidence(steps.windows) * steps.share
-    evidence += SURE_EVIDENCE * TAG_PENALTY_SHARE * decision.sure_tags(steps.windows)
+    evidence += SURE_EVIDENCE * decision.sure_tags(steps.windows)
     penalty = TAG_PENALTY_SHARE * smoothing.switch_penalty
     is_found = best_switches(evidence, penalty)
     is_on = best_switches(evidence + HOLD * min(penalty, 1) * steps.share, penalty)
