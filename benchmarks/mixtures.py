@@ -30,8 +30,9 @@ def backgrounds():
 @cache
 def trained(system, tags=True):
     """On clean clips and backgrounds. A scene model has the background as one more label."""
+    background = "(none)" if tags else "background"
     listed = [
-        {"file": row["file"], "label": row["label"] if name == "esc10" else "(none)"}
+        {"file": row["file"], "label": row["label"] if name == "esc10" else background}
         for name in ("esc10", "urban")
         for row in rows(name)
         if not is_tested(row)

@@ -45,7 +45,7 @@ def overlapping():
         pairs = zip(labels, answers, strict=True)
         kept = [(label in own, p[tag]) for own, p in pairs if tag != "water" or "rain" not in own]
         precisions.append(average_precision_score(*zip(*kept, strict=True)))
-    line("everyday", f"{np.mean(precisions):.3f}", dict(zip(EVERYDAY, np.round(precisions, 2))), "")  # noqa: B905
+    line("everyday", f"{np.mean(precisions):.3f}", "", "")
 
 
 def birds():

@@ -13,6 +13,9 @@ from soundscene.training.linear.experts import ENOUGH_WINDOWS, Experts
 
 # Whitening more axes than these changes nothing: the others' variance is far under the shrinkage.
 AXES = 32
+# Further than the limiter lets a feature go, since here an outlier is what is looked for. But a
+# channel of a network that is idle in the clean clips would lie thousands of deviations out.
+FARTHEST = 6.0
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,8 @@ class Geometry:
     centres: Floats  # [cells, features], whitened, from their kind's origin
 
     def whiten(self, vectors: Array) -> Array:
-        # Without the limiter's bend, since here an outlier is what is looked for.
         standard = self.experts.unaltered.standardise(self.experts.limiter.scaled(vectors))
+        standard = namespace(vectors).clip(standard, -FARTHEST, FARTHEST)
         along = matmul(standard, self.axes) * constant(self.damping, like=vectors)
         return standard - matmul(along, self.axes.T)
 
