@@ -64,7 +64,7 @@ def many_takes(count):
     return made(f"{count}-takes", make)
 
 
-def model(dataset="urban", system="texture"):
+def model(dataset="urban", system="texture", encoder=None):
     """Training does not change a model's speed, so only the default system gets much of it."""
 
     def make(folder):
@@ -72,7 +72,8 @@ def model(dataset="urban", system="texture"):
         if system in ("xu2017", "hao2018"):
             listed = rows(dataset, "stereo.csv")[::30]
         settings = {"epochs": 1} if hasattr(SYSTEMS[system], "epochs") else {}
+        settings |= {"encoder": f"openai/{encoder}", "altered_copies": 0} if encoder else {}
         data = manifest(folder / "clips.csv", listed)
         soundscene.train(data, system, **settings).save(folder / "model.onnx")
 
-    return made(f"model-{dataset}-{system}", make) / "model.onnx"
+    return made(f"model-{dataset}-{system}-{encoder}", make) / "model.onnx"

@@ -6,6 +6,7 @@ import numpy as np
 from timing import best_of, main, once
 
 import soundscene
+from soundscene.parallel.state import keep_freed_memory
 
 
 def stereo(rate):
@@ -114,4 +115,5 @@ def duplicates(count):
     return once(lambda: list(similar_pairs(list(prints), np.full(count, 10.0))))
 
 
+keep_freed_memory()
 main(globals())

@@ -1,4 +1,4 @@
-"""Time the product beside its peers, in one run: make benchmark [ONLY="features files"]"""
+"""Time the product beside its peers, in one run: make benchmark [ONLY="features files"] [SYSTEMS=…]"""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ PEER_PYTHON = os.environ.get("SOUNDSCENE_PEERS", HERE.parent / ".venv-peers/bin/
 COMMAND = [sys.executable, "-m", "soundscene"]
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 # The clips and the hours that they get, in place of 1,000 and 1.
-SLOW_SYSTEMS = {"pretrained": (100, 0.1), "ensemble": (100, 0.1), "hao2018": (6, 0.01)}
+SLOW_SYSTEMS = {"hao2018": (6, 0.01)}
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _MEASURE = (
     "import resource, subprocess, sys, time; started = time.perf_counter();"
@@ -122,7 +122,7 @@ def whisper():
     comparison()
     for dataset, seconds in (("esc10", 5), ("urban", 10)):
         folder = clips(seconds=seconds)
-        ours = own("classify", folder, model(dataset, "pretrained"), 4)
+        ours = own("classify", folder, model(dataset, "pretrained", "whisper-base"), 4)
         versus(f"`pretrained`, a clip of {seconds} s", ours, "transformers", own("whisper", folder))
 
 
@@ -173,8 +173,8 @@ def systems():
         *("`load`", "`Model.classify`, a clip", "`classify`, one second"),
         *("`classify`, each of many clips", "`timeline`, times real time", "Its memory"),
     )
-    for name in SYSTEMS:
-        path = model(system=name)
+    for name in os.environ.get("SYSTEMS", "").split() or [*SYSTEMS, "everyday"]:
+        path = name if name == "everyday" else model(system=name)
         count, hours = SLOW_SYSTEMS.get(name, (1000, 1))
         seconds, memory = whole(*COMMAND, "timeline", path, recording(hours))
         times = (

@@ -140,3 +140,11 @@ def test_a_cluster_trains_the_same_model_and_makes_timelines(cluster, cli, model
         cli("timeline", "m.onnx", walk, "--format", "csv", "--scheduler", cluster[0]).out
     )
     assert tuple(row["label"] for row in rows) == LABELS
+
+
+def test_a_cluster_indexes_as_this_machine_does(cluster, wood, card, tmp_path):
+    copy = write_wav(tmp_path / "copy.wav", *soundscene.read_audio(min(card.iterdir())))
+    assert wood.add(copy, scheduler=cluster[0]).added == 1
+    index = wood.index
+    ours, theirs = (index.vectors(index.by_file[str(p)].rows) for p in (min(card.iterdir()), copy))
+    assert abs(ours.astype(int) - theirs).mean() < 0.5

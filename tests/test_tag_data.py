@@ -51,15 +51,15 @@ def test_json_lines_may_hold_lists(folder):
 
 
 def test_a_blank_in_a_tags_own_column_is_not_checked(folder):
-    rows = [["file", "birds", "rain", "place"], ["a.wav", 1, "", "x"], ["b.wav", 0, "1.0", "y"]]
+    rows = [["file", "birds", "rain", "place"], ["a.wav", 1, "NA", "x"], ["b.wav", 0, "1.0", "y"]]
     table = write_table(folder / "t.csv", rows)
     assert answers(table, tags=True) == {"a.wav": "y?", "b.wav": "ny"}
     other = write_table(folder / "u.csv", [["file", "tags"], ["c.wav", "wind"]])
     assert answers([table, other]) == {"a.wav": "y??", "b.wav": "ny?", "c.wav": "nny"}
     with pytest.raises(SoundsceneError, match="add --tags"):
         read_dataset(table)
-    with pytest.raises(SoundsceneError, match='row 8: the tag "birds" has "x"'):
-        read_dataset(write_table(table, [*rows, *rows[1:] * 2, ["c.wav", "x", 0]]), tags=True)
+    with pytest.raises(SoundsceneError, match='row 4: the tag "birds" has "x"'):
+        read_dataset(write_table(table, [*rows, ["c.wav", "x", 0]]), tags=True)
 
 
 def test_rows_that_repeat_merge(folder, caplog):
@@ -134,3 +134,14 @@ def test_a_tag_that_is_never_absent_cannot_be_learnt(folder):
     with pytest.raises(SoundsceneError, match='no clip without "rain"'):
         soundscene.train(table)
     assert "never_absent" in {finding.kind for finding in soundscene.check(table)}
+
+
+def test_one_tag_in_one_recording_is_enough(cli, tmp_path):
+    write_wav(tmp_path / "w.wav", in_turn((10,), (10, "hum"), (10,)), RATE)
+    write_table(tmp_path / "t.csv", [["file", "start", "end", "label"], ["w.wav", 12, 12, "hum"]])
+    assert [clip.end for clip in read_dataset(tmp_path / "t.csv", tags=True).clips] == [14.505]
+    (tmp_path / "w.txt").write_text("10\t20\thum\n")
+    assert "uncalibrated" in cli("train", "w.wav", "--tags", "-o", "m.onnx").out
+    model = soundscene.load(tmp_path / "m.onnx")
+    heard = [model.classify(sound(tags, 9, 5), RATE).tags for tags in ([], ["hum"])]
+    assert heard == [(), ("hum",)]

@@ -98,9 +98,9 @@ def test_people_get_no_percentage_for_unknown_or_silence(cli, model_file, tmp_pa
 
 
 def test_a_brief_scene_stays_if_the_model_is_sure_of_it(model):
-    parts = [("forest", 10), ("rain", 2), ("forest", 10)]
+    parts = [("forest", 10), ("cafe", 2), ("forest", 10)]
     audio = np.concatenate([scene(label, 1, take=1, seconds=s) for label, s in parts], axis=1)
-    assert "rain" in [segment.label for segment in model.timeline(audio, RATE)]
+    assert "cafe" in [segment.label for segment in model.timeline(audio, RATE)]
     assert [segment.label for segment in model.timeline(audio, RATE, min_duration=6)] == ["forest"]
 
 

@@ -112,7 +112,7 @@ def _overlapping(index: Index, places: Sequence[Place]) -> Flags:
 
 
 def _event(scores: Floats, peak: int) -> slice:
-    """The windows of one recording around a peak. A lesser peak of an event reaches its best one."""
+    """The windows of one recording around a peak. From a lesser peak they reach the best."""
     high = np.flatnonzero(scores >= scores[peak] - (1 - EVENT_SHARE) * abs(scores[peak]))
     breaks = np.flatnonzero(np.diff(high) > EVENT_GAP + 1)
     firsts, lasts = high[np.append(0, breaks + 1)], high[np.append(breaks, -1)]

@@ -69,7 +69,7 @@ def _table_rows(table: Callable[..., Iterator[Row]]) -> Iterator[Row]:
     except HeaderError as error:
         try:
             top = list(islice(table(("file",)), ROWS_THAT_SHOW_TAGS))
-        except DataError:
+        except HeaderError:
             raise error from None
         if top and not any(map(may_have_tags, top)):
             raise

@@ -11,16 +11,22 @@ from soundscene.data.tagging import NONE, SEPARATOR, Tagging
 from soundscene.errors import DataError
 
 TAGS = "tags"
-_ANSWERS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no"), False),
-}
-# A column with fewer answers than this among its cells is the user's own, such as a site's number.
-ANSWERS_IN_A_TAG_COLUMN = 0.8
+_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+# As R and pandas write a blank.
+_BLANKS = ("", "na", "n/a", "nan")
+# A column with fewer answers than this among its cells is the user's own, such as a note.
+ANSWERS_IN_A_TAG_COLUMN = 0.5
 
 
 def is_answer(cell: str) -> bool:
-    return cell.casefold() in _ANSWERS
+    return _value(cell) in (0, 1)
+
+
+def _value(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return _WORDS.get(cell.casefold())
 
 
 def with_taggings(clips: Sequence[Clip]) -> Iterator[Clip]:
@@ -55,7 +61,7 @@ def _tag_columns(clips: Iterable[Clip]) -> Mapping[str, str]:
     for clip in clips:
         origin = origin or clip.origin
         for column, cell in clip.columns.items():
-            if cell:
+            if cell.casefold() not in _BLANKS:
                 cells[column].append(is_answer(cell))
     columns = {
         column: clean_label(column)
@@ -75,9 +81,11 @@ def _is_bookkeeping(column: str) -> bool:
 
 def _answer(clip: Clip, column: str) -> bool | None:
     cell = clip.columns.get(column, "")
-    if cell and not is_answer(cell):
+    if cell.casefold() in _BLANKS:
+        return None
+    if not is_answer(cell):
         raise DataError(
             f'{clip.origin}: the tag "{column}" has "{cell}". Write 1, 0, or nothing for '
             "not checked. If the column is no tag, delete it."
         )
-    return _ANSWERS.get(cell.casefold())
+    return _value(cell) == 1

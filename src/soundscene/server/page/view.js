@@ -71,11 +71,11 @@ export function drawBand(segments, from, to, model) {
   const block = ({ start, end, label }) => {
     const [left, width] = [share(start - from), share(end - start)];
     const style = { left: `${left}%`, width: `${width}%`, background: model.colours[label] };
-    return element("span", { style, title: label }, width > 4 ? label : "");
+    return element("span", { style, title: label }, width > 4 && model.task !== "tags" ? label : "");
   };
   const names = [...lanes.keys()].sort();
   $("band").classList.toggle("tags", model.task === "tags");
-  $("band").replaceChildren(...names.map((name) => element("div", {}, ...lanes.get(name).map(block))));
+  $("band").replaceChildren(...names.map((name) => element("div", {}, ...lanes.get(name).map(block), element("b", {}, name))));
 }
 
 /** The leading labels keep the model's order, so that the eye can follow each bar. */
