@@ -1,4 +1,4 @@
-"""Time the product beside its peers, in one run: make benchmark [ONLY="features files"] [SYSTEMS=…]"""
+"""Time the product beside its peers, in one run: make benchmark [ONLY=files] [SYSTEMS=texture]"""
 
 import os
 import subprocess

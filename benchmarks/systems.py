@@ -2,7 +2,7 @@
 
     python benchmarks/systems.py [SYSTEM[:KEY=VALUE...]]...
 
-Times are processor seconds on one thread, on esc10.
+Times are seconds on one thread, on esc10.
 """
 
 import sys
@@ -30,12 +30,12 @@ def measure(system, dataset):
     corpus = read_usable(read_dataset(DATA / dataset / "clips.csv"))
     protocol, run = evaluation_protocol(corpus, 0), Run()
     system.check(run)
-    started = time.process_time()
+    started = time.perf_counter()
     cache = FeatureCache(system, corpus, run)
     cache.for_training_on(corpus)
-    features, fits = time.process_time() - started, []
+    features, fits = time.perf_counter() - started, []
     predictions = cross_validate(system, cache, protocol, run, lambda *fold: fits.append(fold))
-    fitting = (time.process_time() - started - features) / len(fits)
+    fitting = (time.perf_counter() - started - features) / len(fits)
     facts = {"accuracy": score(predictions).macro_accuracy, "seconds": features + fitting}
     if dataset == "esc10":
         _, train, fit = fits[0]

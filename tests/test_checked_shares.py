@@ -62,6 +62,10 @@ def test_random_checks_correct_each_recorders_share_and_never_train(cli, two_sit
     for row, truth in zip(rows, (0.25, 0.75), strict=True):
         low, share, high = (float(row[f"{name}_rain"]) for name in ("low", "share", "high"))
         assert (share, row["checks"], low < truth < high < low + 0.3) == (truth, "40", True)
+    north = write_table(
+        tmp_path / "n.csv", [r.split(",") for r in two_sites.read_text().splitlines()[:3]]
+    )
+    assert soundscene.summary(north, checked=tmp_path / "checks").records()[0]["checks"] == 40
     assert "25% (" in cli("summary", two_sites, *options).out
     by_minute = cli(
         "summary", two_sites, "--checked", "checks", "--by", "minute", "--format", "csv"

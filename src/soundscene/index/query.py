@@ -27,8 +27,8 @@ LONGEST_SECONDS, MOST_EXAMPLES = 600, 2000
 BACKGROUNDS, OVER_BACKGROUND_DECIBELS = 8, (0, 15)
 # Beside those mixtures, the clip as it is counts this much.
 CLEAN_SHARE = 0.5
-# The direction is a ridge regression on the examples: to 1 for a like, and to this for an unlike.
-UNLIKE_TARGET, SHRINKAGE = -0.3, 0.3
+# The direction is a ridge regression on the examples: to 1 for a like, and to 0 for an unlike.
+SHRINKAGE = 0.3
 _PART = re.compile(r"(.+)@(\d*\.?\d+)-(\d*\.?\d+)", re.DOTALL)
 
 
@@ -55,7 +55,7 @@ def make_query(index: Index, likes: Sequence[Example], unlikes: Sequence[Example
         raise UsageError(f"a search takes a clip to be like, and {MOST_EXAMPLES:,} clips at most.")
     heard = [_heard(index, example) for example in (*likes, *unlikes)]
     points = np.stack([point for point, _ in heard])  # [examples, width]
-    targets = np.where(np.arange(len(points)) < len(likes), 1, UNLIKE_TARGET)
+    targets = np.arange(len(points)) < len(likes)
     similarities = points @ points.T + SHRINKAGE * np.eye(len(points))
     weights = np.linalg.solve(similarities, targets)
     places = [place for _, place in heard]

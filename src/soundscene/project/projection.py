@@ -32,7 +32,7 @@ GENERATED_LOCATIONS = 4
 BYTE_REACH = 6.0
 # A search divides each axis by the root of its variance and this share of the total variance.
 # Without it, a few broad axes, such as steady against sparse, would decide everything.
-WHITENING_FLOOR = 0.005
+WHITENING_FLOOR = 0.03
 
 
 def fit_space(system: System, files: Sequence[NamedFile], run: Run) -> Space:

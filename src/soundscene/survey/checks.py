@@ -84,7 +84,7 @@ def _estimates(
 def _answers_by_place(data: Dataset, *, has_tags: bool) -> dict[_Place, list[Clip]]:
     """Excerpts that were chosen in any other way would bias the correction, and are left out."""
     found = [(place, clip) for clip in data.clips if (place := _place(clip))]
-    is_open = [c.label == UNCHECKED or not (c.label or has_tags) for _, c in found]
+    is_open = [c.label == UNCHECKED or bool(c.label_column and not c.label) for _, c in found]
     if any(is_open):
         log.warning("Passed over %s that have no answer yet.", counted(sum(is_open), "check"))
     answers = defaultdict(list)
@@ -124,8 +124,11 @@ def _placed(
         for each in own:
             by_file[each.stretch.row.recording.path].append((site, each))
     files, by_period, outside = FileIndex(by_file), defaultdict(list), []
+    # A recorder that is known by its folder has another name once that is moved.
+    by_recorder = len({place.recorder for place in answers}) > 1
     for place, clips in answers.items():
-        rows = _rows_of(place, [by_file[file] for file in files.closest_to(place.file)])
+        named = [row for file in files.closest_to(place.file) for row in by_file[file]]
+        rows = _rows_of(place, named, must_match=by_recorder)
         covering = [
             (site, each, seconds) for site, each in rows if (seconds := _overlap(each, place)) > 0
         ]
@@ -146,13 +149,13 @@ def _placed(
     return by_period
 
 
-def _rows_of(place: _Place, files: Sequence[list[tuple[str, Heard]]]) -> list[tuple[str, Heard]]:
+def _rows_of(
+    place: _Place, rows: list[tuple[str, Heard]], *, must_match: bool
+) -> list[tuple[str, Heard]]:
     """Recorders that started together give their files the same names."""
-    rows = [row for own in files for row in own]
-    if place.recorder:
-        rows = [
-            r for r in rows if r[1].stretch.row.recorder.rpartition("/")[2] == place.recorder
-        ] or rows
+    own = [row for row in rows if row[1].stretch.row.recorder.rpartition("/")[2] == place.recorder]
+    if own or (must_match and place.recorder):
+        rows = own
     if len(recorders := sorted({each.stretch.row.recorder for _, each in rows})) > 1:
         raise DataError(
             f'a check of "{place.file}" could be from {some_of(recorders)}. Sum up one at a time.'
