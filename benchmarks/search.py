@@ -137,7 +137,9 @@ def again():
     """Ten hours of 48 kHz WAV, by the commands. Then the labelling alone, in a running process."""
     header("Work", "Time")
     project, out, audio = fresh("again"), fresh("again-out"), recording(10)
-    line("`index`", shown(whole(*COMMAND, "index", project, audio)[0]))
+    line("`index`, a new project", shown(whole(*COMMAND, "index", project, audio)[0]))
+    soundscene.Project(project).remove(audio)
+    line("`index`, into one that exists", shown(whole(*COMMAND, "index", project, audio)[0]))
     answers = soundscene.Project(project)
     for number, row in enumerate(queries()[::24]):
         answers.label(answers.search(row["file"], 10), f"sound {number}")
@@ -155,19 +157,14 @@ def again():
 
 
 def stored_training():
-    """Macro accuracy on the given folds."""
-    header("System", "Data", "From audio", "Stored vectors", "With no audio at hand")
+    """On the given folds. `accuracy.py splits` gives the same from the audio."""
+    header("System", "Data", "Macro accuracy")
     for system in SYSTEMS:
         for dataset in ("esc10", "urban"):
             listed, folder = rows(dataset), fresh("stored")
             soundscene.Project(folder, system).add([row["file"] for row in listed])
-            data = manifest(folder / "labels.csv", listed)
-            results = [
-                soundscene.evaluate(data, system),
-                soundscene.evaluate(folder),
-                soundscene.evaluate(folder, altered_copies=0),
-            ]
-            line(system, dataset, *(f"{100 * each.macro_accuracy:.1f}" for each in results))
+            manifest(folder / "labels.csv", listed)
+            line(system, dataset, f"{100 * soundscene.evaluate(folder).macro_accuracy:.1f}")
 
 
 def coverage():

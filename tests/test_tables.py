@@ -7,7 +7,8 @@ from support import write_table
 
 from soundscene import SoundsceneError
 from soundscene.data.readers.layouts import read_dataset
-from soundscene.data.tables.rows import read_table, with_rows_added
+from soundscene.data.tables.appending import with_rows_added
+from soundscene.data.tables.rows import read_table
 
 
 @pytest.mark.parametrize(

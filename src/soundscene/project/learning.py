@@ -1,5 +1,6 @@
 """A project as DATA: its answers as clips, and its frozen encoder as a system."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from soundscene.data.clips import Clip, Dataset, Stored
 from soundscene.data.corpus.corpus import Corpus
-from soundscene.data.readers.layouts import Data, as_dataset, distinct_paths, read_listing
+from soundscene.data.readers.layouts import Data, as_dataset, read_listing
 from soundscene.data.readers.manifest import with_split_column
 from soundscene.errors import DataError
 from soundscene.files import PathLike
@@ -60,7 +61,8 @@ class Indexed(LinearSystem):
 
 def index_of(data: Data) -> Index | None:
     """That of the first project among the DATA."""
-    paths = [] if isinstance(data, Dataset) else distinct_paths(data)
+    given = data if isinstance(data, list | tuple) else [data]
+    paths = (Path(each) for each in given if isinstance(each, str | os.PathLike))
     return next((Index(path) for path in paths if is_project(path)), None)
 
 

@@ -54,7 +54,7 @@ def read_listing(
     own_reader: Callable[[Path], Dataset | None] = lambda path: None,
 ) -> Dataset:
     """Every row and region as it is listed. `own_reader` may know another form of DATA."""
-    paths = distinct_paths(data)
+    paths = _distinct_paths(data)
     datasets = [own_reader(path) or _read_one(path, is_alone=len(paths) == 1) for path in paths]
     if tags or any(TAGS in c.columns and not c.label_column for d in datasets for c in d.clips):
         datasets = [replace(each, clips=tuple(with_taggings(each.clips))) for each in datasets]
@@ -88,7 +88,7 @@ def as_dataset(dataset: Dataset, *, partial: bool, seconds: float) -> Dataset:
     return replace(dataset, clips=tuple(with_split_as_fold(clips)))
 
 
-def distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:
+def _distinct_paths(data: PathLike | Sequence[PathLike]) -> list[Path]:
     given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if not given or not all(isinstance(each, str | os.PathLike) for each in given):
         raise UsageError(f"the data must be a path or a list of paths, not {data!r:.60}.")
