@@ -6,7 +6,7 @@ python benchmarks/search.py [EXPERIMENT]...
 import sys
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from common import DATA, fresh, header, line, manifest, rows, run_named
@@ -97,7 +97,16 @@ def _best_of(work, repeats=5):
 
 def scale():
     """Generated vectors, in recordings of an hour. The peer is NumPy on `texture`'s 748 floats."""
-    header("Hours", "Index", "A search", "NumPy", "Ratio", "As a command", "Its memory")
+    header(
+        "Hours",
+        "Index",
+        "A search from a file",
+        "From a hit",
+        "NumPy",
+        "Ratio",
+        "As a command",
+        "Its memory",
+    )
     project, clip = soundscene.Project(fresh("scale")), queries()[0]["file"]
     project.add(DATA / "forest")
     space, template, generator = (
@@ -120,16 +129,25 @@ def scale():
                 )
             add_recordings(project.folder, batch)
         hours, ours, peer = wanted, _best_of(lambda: project.search(clip)), ["", ""]
+        stored = _best_of(partial(project.search, project.search(clip)[0]), 20)
         if hours == 1000:
             full = np.resize(
                 np.float32(generator.normal(size=(1000, 748))), (project.index.rows, 748)
             )
             theirs = _best_of(lambda: np.argpartition(full @ full[0], -20)[-20:])  # noqa: B023
-            peer = [shown(theirs), f"{theirs / ours:.1f}×"]
+            peer = [shown(theirs), f"{theirs / stored:.1f}×"]
             del full
         seconds, memory = whole(*COMMAND, "search", project.folder, "--like", clip)
         size = f"{project.info()['index_bytes'] / 1e9:.2f} GB"
-        line(f"{hours:,}", size, shown(ours), *peer, shown(seconds), f"{memory:.0f} MiB")
+        line(
+            f"{hours:,}",
+            size,
+            shown(ours),
+            shown(stored),
+            *peer,
+            shown(seconds),
+            f"{memory:.0f} MiB",
+        )
     fresh("scale")
 
 

@@ -29,6 +29,9 @@ COLUMNS = tuple(each.name for each in fields(Entry))
 # A file's name need not be UTF-8, which SQLite's text must be.
 NAMES = ("file", "identity", "recorder")
 WAIT_SECONDS = 60
+# Vectors that stay mapped are searched twice as fast the next time. More than this would take a
+# laptop's memory, so they are mapped piece by piece.
+MOST_KEPT_BYTES = 640 << 20
 
 
 @contextmanager
@@ -122,8 +125,15 @@ class Index:
         return former | {entry.file: entry for entry in self.entries}
 
     def vectors(self, rows: slice) -> Ints:
-        """`[rows, width]`, mapped from the file. They take memory only while they are held."""
+        """`[rows, width]`, mapped from the file."""
+        if self.rows * self.width <= MOST_KEPT_BYTES:
+            return self._all_vectors[rows]
         vectors: Ints = self._mapped(self._files[0], np.int8, rows, self.width)
+        return vectors
+
+    @cached_property
+    def _all_vectors(self) -> Ints:
+        vectors: Ints = self._mapped(self._files[0], np.int8, slice(0, self.rows), self.width)
         return vectors
 
     def scales(self, rows: slice) -> Floats:
