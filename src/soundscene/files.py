@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -76,6 +76,10 @@ def open_text(path: Path) -> TextIO:
 def absolute(path: PathLike) -> Path:
     """The same from any working folder. Links keep the names that the user gave them."""
     return Path(os.path.normpath(Path(path).absolute()))
+
+
+def one_or_many(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def make_folder(path: Path) -> Path:

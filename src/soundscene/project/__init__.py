@@ -1,6 +1,5 @@
 """A project: an archive's index, and the user's answers about it, in one folder."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,8 +11,8 @@ from soundscene.audio.find import is_hidden
 from soundscene.choices import DEFAULT_SYSTEM, HITS
 from soundscene.data.clips import CHECK
 from soundscene.data.tagging import NONE, joined
-from soundscene.errors import DataError, SoundsceneError, UsageError, some_of
-from soundscene.files import PathLike, absolute, make_folder, writing
+from soundscene.errors import DataError, UsageError, some_of
+from soundscene.files import PathLike, absolute, make_folder, one_or_many, writing
 from soundscene.index.folder import INDEX, LABELS, DamagedIndexError, Plan, is_project
 from soundscene.index.hits import Hit, Hits
 from soundscene.index.labelling import StoredTimelines, fits
@@ -75,7 +74,7 @@ class Project:
     def _add(self, audio: Paths, scheduler: str | None, *, is_anew: bool) -> "Update":
         from soundscene.project.sources import add_sources
 
-        given = [audio] if isinstance(audio, str | os.PathLike) else list(audio)
+        given = one_or_many(audio)
         plan = self._plan(is_anew=is_anew or not (self.folder / INDEX).exists())
         return add_sources(self.folder, plan, given, scheduler, self._changing, is_anew=is_anew)
 
@@ -115,22 +114,20 @@ class Project:
         from filelock import FileLock, Timeout
 
         lock = FileLock(make_folder(self.folder) / f".{INDEX}.lock", blocking=False)
-        try:
-            with writing(self.folder):
+        with writing(self.folder):
+            try:
                 held = lock.acquire()
-        except SoundsceneError as error:
-            if isinstance(error.__cause__, Timeout):
+            except Timeout:
                 raise DataError(
                     f'another process is indexing "{self.folder}". Wait for it.'
                 ) from None
-            raise
         with held:
             yield
 
     @checks_arguments
     def remove(self, audio: Paths) -> int:
         """Take recordings, or folders of them, out of the index. Gives how many there were."""
-        given = [audio] if isinstance(audio, str | os.PathLike) else list(audio)
+        given = one_or_many(audio)
         places = set(map(absolute, given))
         self.index  # noqa: B018 - The lock would start a folder that is no project.
         with self._changing():

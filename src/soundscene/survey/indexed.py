@@ -1,10 +1,7 @@
 """Candidates for a sample, from the vectors that an index already has."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from soundscene.arrays import Ints
 from soundscene.errors import counted
 from soundscene.index.entries import Entry
 from soundscene.index.labelling import Head
@@ -29,23 +26,19 @@ def stored_candidates(
     lengths = {recording: entry.seconds for recording, entry in by_recording.items()}
     candidates = spread(lengths, count, window.seconds, taken, generator)
     rows = [_row(by_recording[each.recording], each, index) for each in candidates]
-    vectors = _gathered(index, rows)
-    scores = Head(model)(vectors, np.array(rows)) if model and rows else None
+    if not rows:
+        return []
+    vectors = index.vectors(slice(0, index.rows))[rows]
+    points, sounding = vectors.astype(np.float32), np.flatnonzero(vectors.any(axis=1)).tolist()
+    if model is None:
+        return [EmbeddedCandidate(candidates[at], points[at]) for at in sounding]
+    scores, decision = Head(model)(vectors, np.array(rows)), model.decision()
     return [
-        EmbeddedCandidate(each, vectors[at].astype(np.float32))
-        if model is None or scores is None
-        else judged(
-            each, vectors[at].astype(np.float32), model, model.decision().predict_whole(scores[at])
-        )
-        for at, each in enumerate(candidates)
-        if vectors[at].any()
+        judged(candidates[at], points[at], model, decision.predict_whole(scores[at]))
+        for at in sounding
     ]
 
 
 def _row(entry: Entry, candidate: Candidate, index: Index) -> int:
     hop = index.space.window.seconds / 2
     return entry.first_row + min(round(candidate.start / hop), entry.windows - 1)
-
-
-def _gathered(index: Index, rows: Sequence[int]) -> Ints:
-    return np.array(index.vectors(slice(0, index.rows))[rows]) if rows else np.zeros((0, 0), int)

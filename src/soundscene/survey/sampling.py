@@ -1,6 +1,5 @@
 """Cut excerpts of an archive into folders, ready to be labelled."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +13,7 @@ from soundscene.audio.recording import Recording
 from soundscene.audio.windows import Window
 from soundscene.choices import DEFAULT_SYSTEM, EXCERPTS
 from soundscene.errors import DataError, UsageError
-from soundscene.files import PathLike, make_folder
+from soundscene.files import PathLike, make_folder, one_or_many
 from soundscene.index.folder import is_project
 from soundscene.index.hits import Hit
 from soundscene.index.inputs import only_index, recordings_in
@@ -70,7 +69,7 @@ def sample(
         raise UsageError("random checks are answered without a model's guess. Leave out --model.")
     if not isinstance(model, Model | None):
         model = load(model)
-    given = [audio] if isinstance(audio, str | os.PathLike) else list(audio)
+    given = one_or_many(audio)
     index = only_index(given)
     if seconds is None:
         window = model.window if model else index.space.window if index else None
