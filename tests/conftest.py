@@ -197,10 +197,10 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A page that keeps its `errors` and the addresses that it `requested`."""
-    page = browser.new_page()
+    page = browser.new_context().new_page()
     page.errors, page.requested = [], []
     page.on("console", lambda note: note.type == "error" and page.errors.append(note.text))
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     page.on("request", lambda request: page.requested.append(request.url))
     yield page
-    page.close()
+    page.context.close()

@@ -160,22 +160,6 @@ def test_fuse_weighs_votes_by_validation(cli, listed, tmp_path):
     assert cli("fuse", good, poor, "--rule", "weighted").status == 2
 
 
-def test_the_report_is_offline_and_keeps_text_as_text(cli, own_scenes, page, tmp_path):
-    hostile = "<img src=x onerror=alert(1)> $x^$"
-    (own_scenes / "cafe").rename(own_scenes / hostile)
-    write_wav(own_scenes / "forest/<b>wrong.wav", scene("rain", 30))
-    assert cli("evaluate", own_scenes, "--report", "report.html").status == 0
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.goto((tmp_path / "report.html").as_uri())
-    assert hostile in page.inner_text("main")
-    assert "forest/<b>wrong.wav" in page.inner_text(".mistakes")
-    assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    page.wait_for_function("() => document.querySelector('audio').duration > 1")
-    assert page.errors == []
-    assert [url for url in page.requested if not url.startswith("data:")] == [page.url]
-
-
 def test_the_estimator_works_in_scikit_learn(scenes):
     paths = sorted(scenes.rglob("*.wav"))
     numbers = [LABELS.index(path.parent.name) for path in paths]

@@ -1,16 +1,12 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
-from serving import call, connect, form, serving, start_upload
-from support import LABELS, needs_posix, noise, parse_csv, wait_until, wav_bytes
+from serving import call, connect, form, fuzz, serving, start_upload
+from support import LABELS, needs_posix, noise, wait_until, wav_bytes
 
 from soundscene.audio.encode import write_audio
-
-pytest.importorskip("fastapi")
 
 
 @pytest.fixture(scope="module")
@@ -132,70 +128,7 @@ def test_a_busy_server_says_so_and_finishes_its_work_on_shutdown(model_file, wal
 
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
-    arguments = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json"]
-    arguments += ["--checks", "not_a_server_error,response_schema_conformance"]
-    arguments += ["--max-examples", "20", "--seed", "1"]
-    finished = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
-    assert (finished.returncode, "passed" in finished.stdout) == (0, True), finished.stdout
-
-
-@pytest.fixture
-def opened(server, page):
-    page.goto(server.url)
-    page.wait_for_selector("#drop")
-    yield page
-    assert page.errors == []
-    assert all(
-        url.removeprefix("blob:").startswith((server.url, "data:")) for url in page.requested
-    )
-
-
-def test_the_page_shows_seeks_and_downloads_a_long_recording(opened, walk):
-    opened.set_input_files("#files", walk)
-    opened.wait_for_selector("#segments li")
-    assert opened.inner_text("#label") == "cafe"
-    opened.click("#stage")
-    opened.wait_for_function("() => document.getElementById('player').currentTime > 30.1")
-    assert opened.inner_text("#label") == "forest"
-    opened.keyboard.press(" ")
-    opened.keyboard.press("End")
-    assert (opened.inner_text("#label"), opened.inner_text("#clock")) == ("rain", "1:00 / 1:00")
-    texts = []
-    for button in ("Download CSV", "Audacity labels"):
-        with opened.expect_download() as download:
-            opened.click(f"text={button}")
-        texts.append(download.value.path().read_text())
-    assert tuple(row["label"] for row in parse_csv(texts[0])) == LABELS
-    assert tuple(line.split("\t")[2] for line in texts[1].splitlines()) == LABELS
-
-
-def test_the_page_labels_a_real_clip_on_a_phone_and_keeps_its_name_as_text(
-    opened, model, real_data
-):
-    clip, name = real_data / "urban/bus/626.flac", "<img src=x onerror=alert(1)>.flac"
-    opened.set_viewport_size({"width": 360, "height": 700})
-    opened.set_input_files("#files", {"name": name, "mimeType": "", "buffer": clip.read_bytes()})
-    opened.wait_for_selector("#segments li")
-    assert opened.inner_text("#title") == name
-    assert opened.inner_text("#label") == model.timeline(clip)[0].label
-    assert opened.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_the_page_listens_to_the_microphone(opened):
-    with opened.expect_response("**/v1/classify") as response:
-        opened.click("#microphone")
-    assert response.value.status == 200
-    opened.wait_for_selector("#band span", state="attached")
-    assert opened.inner_text("#label") in (*LABELS, "(unknown)", "(silence)")
-    opened.click("text=Stop listening")
-
-
-def test_the_page_explains_a_bad_file_and_changes_its_theme(opened):
-    opened.set_input_files("#files", {"name": "notes.txt", "mimeType": "", "buffer": b"words"})
-    assert "not audio" in opened.inner_text(".failed")
-    opened.errors.pop()  # The browser's own note of the refusal.
-    opened.click("#theme")
-    assert opened.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 26)"
+    fuzz(server, tmp_path)
 
 
 def test_a_request_may_set_a_threshold(server, scenes):

@@ -11,19 +11,16 @@ import pytest
 from serving import call, form, serving, start_upload
 from support import needs_posix, noise, wait_until, wav_bytes
 
-pytest.importorskip("fastapi")
-
 CLIP = form(wav_bytes(noise(1)))
 # The server's patience is short here, and an upload's name picks what goes wrong with it.
 PRELUDE = """
 import pathlib, resource, threading
-from soundscene import server
 from soundscene.errors import ModelError
 from soundscene.model.classifier import Model
-from soundscene.server import connection, guard
+from soundscene.server import connection, guard, listening
 
-guard.PACE_SECONDS = connection.HEADER_SECONDS = server.FINISH_SECONDS = 0.5
-guard.MOST_UPLOAD_SECONDS, guard.PACE_BYTES, server.ABANDON_SECONDS = 1.5, 1000, 0.5
+guard.PACE_SECONDS = connection.HEADER_SECONDS = listening.FINISH_SECONDS = 0.5
+guard.MOST_UPLOAD_SECONDS, guard.PACE_BYTES, listening.ABANDON_SECONDS = 1.5, 1000, 0.5
 resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 notes, score = pathlib.Path({notes!r}), Model.timeline_source
 
@@ -107,7 +104,7 @@ def test_work_goes_on_while_the_client_waits_and_stops_when_it_leaves(server, no
 @pytest.mark.parametrize(("name", "logged"), [("broken", "failed to run"), ("bug", "surprise")])
 def test_a_failure_inside_is_a_refusal_and_a_line_in_the_log(server, name, logged):
     assert send_named(server, name).getresponse().status == 422
-    assert any(logged in line for line in server.stderr)
+    wait_until(lambda: logged in "".join(server.log))
 
 
 def test_an_upload_that_cannot_be_stored_is_not_blamed_on_the_client(server):
@@ -135,4 +132,4 @@ def test_the_server_stops_even_if_its_work_does_not(model_file, notes):
         server.send_signal(signal.SIGTERM)
         assert client.getresponse().status == 503
         server.wait(60)
-        assert "Traceback" not in server.stderr.read()
+    assert "Traceback" not in "".join(server.log)

@@ -7,7 +7,7 @@ from support import write_table
 
 from soundscene import SoundsceneError
 from soundscene.data.readers.layouts import read_dataset
-from soundscene.data.tables.appending import with_rows_added
+from soundscene.data.tables.editing import with_rows_added
 from soundscene.data.tables.rows import read_table
 
 

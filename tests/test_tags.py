@@ -169,16 +169,15 @@ def test_listen_gives_each_windows_tags(tag_model_file):
 
 
 def test_the_server_and_its_page_show_tags(tag_model_file, story, page):
-    pytest.importorskip("fastapi")
     with serving(tag_model_file) as server:
         assert call(server, "/v1/classify", form(story.read_bytes()))[1]["tags"] == list(TAGS)
         page.goto(server.url)
         page.wait_for_selector("#drop")
         page.set_input_files("#files", story)
-        page.wait_for_selector("#band span")
+        page.wait_for_selector(".lanes span")
         for _ in range(15):
-            page.press("#stage", "ArrowRight")
-        assert page.locator("#band div").count() == 3
+            page.press(".viewer .stage", "ArrowRight")
+        assert page.locator(".lanes .lane").count() == 3
         assert (page.inner_text("#label"), page.errors) == ("hum, hiss", [])
 
 

@@ -56,7 +56,6 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
 _EXTRA_MODULES = {
     "neural": ("torch", "onnxscript"),
     "pretrained": ("torch", "onnxscript", "transformers"),
-    "serve": ("fastapi", "uvicorn", "python_multipart"),
     "live": ("sounddevice",),
     "cluster": ("distributed",),
 }

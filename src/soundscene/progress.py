@@ -74,10 +74,11 @@ class _Display:
         self.tasks: list[Task] = []
         self.bars: Progress | None = None
         self.refreshed = 0.0
+        self.is_shown = True
 
     def refresh(self, advanced: Task) -> None:
         now = time.monotonic()
-        if now - self.refreshed < 0.1 or not self.tasks:
+        if now - self.refreshed < 0.1 or not (self.tasks and self.is_shown):
             return
         nested = advanced.lineage()[::-1]
         self.refreshed, outermost = now, nested[0]
@@ -147,6 +148,20 @@ def task(description: str, total: float) -> Iterator[Task]:
             if parent:
                 parent.children.remove(started)
             _display.remove(started)
+
+
+def show_nothing() -> None:
+    """For a process whose progress is shown elsewhere."""
+    _display.is_shown = False
+
+
+def running() -> tuple[str, float, str] | None:
+    """What this process is at, how far it has come, and the time that is left."""
+    with _lock:
+        if not _display.tasks:
+            return None
+        outermost = _display.tasks[0]
+        return outermost.description, outermost.share, outermost.time_left()
 
 
 def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:

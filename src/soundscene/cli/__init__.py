@@ -32,7 +32,7 @@ app = typer.Typer(
 for panel, commands in {
     "Learn": (demo.demo, learn.check, learn.train, learn.evaluate, learn.info),
     "Use a model": (use.classify, use.timeline, use.listen, serve.serve),
-    "Survey": (project.index, project.search, survey.sample, survey.summary),
+    "Survey": (serve.studio, project.index, project.search, survey.sample, survey.summary),
     "Research": (research.download, research.reproduce, research.fuse),
 }.items():
     for command in commands:

@@ -11,11 +11,15 @@ from soundscene.cli import learn, use
 from soundscene.cli import options as shared
 from soundscene.overwriting import Output
 
-LOCATIONS, TAKES = 6, 3
+LOCATIONS, TAKES, SECONDS = 6, 3, 5.0
 _NEXT_STEPS = """
 Open {report} in a browser to see and hear the mistakes.
 
-To do the same with your own recordings, put them in one folder for each label, and run:
+To try the studio on a card of recordings that have no labels, run:
+
+    {studio}
+
+If your own recordings are in one folder for each label, run:
 
     soundscene check my-recordings/
     soundscene train my-recordings/ -o my-model.onnx
@@ -39,7 +43,7 @@ def demo(
 
     Example: soundscene demo
     """
-    from soundscene.data.synthetic import SCENES, write_scenes
+    from soundscene.data.synthetic import SCENES, card, write_scenes
     from soundscene.parallel.runtime import RuntimeOptions
     from soundscene.systems import configure
     from soundscene.training.system import Run
@@ -50,9 +54,11 @@ def demo(
     scenes, new, model, report = (
         folder / n for n in ("scenes", "new", "model.onnx", "report.html")
     )
-    takes = {new / f"{name}.wav": (name, LOCATIONS, 0) for name in SCENES}
+    takes = {new / f"{name}.wav": (name, LOCATIONS, 0, SECONDS) for name in SCENES}
     for name, location, take in product(SCENES, range(LOCATIONS), range(TAKES)):
-        takes[scenes / name / f"location{location + 1}/take{take + 1}.wav"] = name, location, take
+        path = scenes / name / f"location{location + 1}/take{take + 1}.wav"
+        takes[path] = name, location, take, SECONDS
+    takes |= {folder / "card" / name: take for name, take in card().items()}
     examples = {
         Output(path, "generated recording", overwrite): each for path, each in takes.items()
     }
@@ -84,7 +90,8 @@ def demo(
     )
     _announce("classify", model, new)
     use.classify(model, [new])
-    print(_NEXT_STEPS.format(report=report))
+    studio = shared.command_line("studio", folder / "project", folder / "card")
+    print(_NEXT_STEPS.format(report=report, studio=studio))
 
 
 def _announce(*words: object) -> None:

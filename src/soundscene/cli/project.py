@@ -12,26 +12,28 @@ from soundscene.overwriting import check_outputs
 from soundscene.progress import log
 
 Folder = Annotated[Path, Argument(metavar="PROJECT", help="The project's folder.")]
+NewAudio = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[AUDIO...]",
+        help="Recordings, and folders of them.",
+        show_default="those added before",
+    ),
+]
+IndexSystem = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="For a new index: texture, pretrained or ensemble.",
+        show_default=DEFAULT_SYSTEM,
+    ),
+]
 
 
 def index(
     folder: Folder,
-    audio: Annotated[
-        list[Path] | None,
-        Argument(
-            metavar="[AUDIO...]",
-            help="Recordings, and folders of them.",
-            show_default="those added before",
-        ),
-    ] = None,
-    system: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="For a new index: texture, pretrained or ensemble.",
-            show_default=DEFAULT_SYSTEM,
-        ),
-    ] = None,
+    audio: NewAudio = None,
+    system: IndexSystem = None,
     settings: shared.Settings = None,
     remove: Annotated[bool, Option("--remove", help="Take AUDIO out of the index.")] = False,
     rebuild: Annotated[

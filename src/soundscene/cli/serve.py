@@ -1,12 +1,58 @@
-"""The command that puts a model behind HTTP."""
+"""The commands that serve a page: for a model, and for a project."""
 
 import math
+import os
+import sys
 from typing import Annotated
 
 from typer import Option
 
+from soundscene.choices import STUDIO_PORT
 from soundscene.cli import options as shared
-from soundscene.errors import UsageError, require_extra
+from soundscene.cli import project
+from soundscene.errors import UsageError
+
+Token = Annotated[
+    str | None,
+    Option(
+        envvar="SOUNDSCENE_TOKEN",
+        metavar="SECRET",
+        help="What clients must send. One is made up if needed.",
+    ),
+]
+
+
+def studio(
+    folder: project.Folder,
+    audio: project.NewAudio = None,
+    system: project.IndexSystem = None,
+    port: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The port; 0 takes a free one.",
+            show_default=f"{STUDIO_PORT}, if it is free",
+        ),
+    ] = None,
+    token: Token = None,
+    browser: Annotated[bool, Option(help="Only print the link.")] = True,
+    threads: shared.Threads = None,
+) -> None:
+    """Explore, label and sum up a card of recordings in your browser.
+
+    Example: soundscene studio wood/ card/
+    """
+    from soundscene.project import Project
+    from soundscene.studio.app import open_studio
+
+    # With no screen, a browser would be one that takes over the terminal.
+    has_screen = sys.platform != "linux" or any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY")))
+    opened = Project(folder, system)
+    open_studio(
+        opened, audio or [], system, port=port, token=token, opens_browser=browser and has_screen
+    )
 
 
 def serve(
@@ -18,14 +64,7 @@ def serve(
     port: Annotated[
         int, Option(min=0, max=65535, metavar="N", help="The port; 0 takes a free one.")
     ] = 8000,
-    token: Annotated[
-        str | None,
-        Option(
-            envvar="SOUNDSCENE_TOKEN",
-            metavar="SECRET",
-            help="What clients must send. One is made up if needed.",
-        ),
-    ] = None,
+    token: Token = None,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A proxy's name. It needs a token.")
     ] = None,
@@ -39,7 +78,6 @@ def serve(
 
     Example: soundscene serve scenes.onnx
     """
-    require_extra("serve", "serve")
     from soundscene import server
     from soundscene.loading import load
     from soundscene.model import thresholds

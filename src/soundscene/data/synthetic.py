@@ -12,6 +12,8 @@ from soundscene.parallel.threads import map_threads
 from soundscene.progress import track
 
 RATE = 22_050
+# A scene's name, its location, the take, and its seconds.
+Take = tuple[str, int, int, float]
 
 
 class _Sounds:
@@ -115,8 +117,21 @@ def scene(name: str, location: int, take: int = 0, seconds: float = 5.0) -> Floa
     return loud
 
 
-def write_scenes(takes: Mapping[Output, tuple[str, int, int]]) -> None:
-    """Write each output as WAV, from its scene's name, location and take."""
+def card() -> dict[str, Take]:
+    """Files by their names: ten seconds in each hour of a day, from two recorders."""
+    days = {
+        "WOOD": ["rain"] * 4 + ["forest"] * 10 + ["train", "forest", "rain", "forest", "train"] * 2,
+        "TOWN": ["beach"] * 6 + ["street", "train", "street"] * 2 + ["cafe", "street", "cafe"] * 4,
+    }
+    return {
+        f"{recorder}_20240601_{hour:02}0000.wav": (name, 10 * place + hour % 3, hour, 10.0)
+        for place, (recorder, day) in enumerate(days.items(), start=1)
+        for hour, name in enumerate(day)
+    }
+
+
+def write_scenes(takes: Mapping[Output, Take]) -> None:
+    """Write each output as WAV."""
 
     def write(output: Output) -> None:
         make_folder(output.path.parent)

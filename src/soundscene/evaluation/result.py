@@ -72,13 +72,19 @@ class Result(Tabular):
 
 @dataclass(frozen=True)
 class Difference:
-    """By how much `better` leads `worse` in their main score, on the clips that both answered."""
+    """By how much `better` leads `worse` in their main score, on the clips that both answered.
+
+    `scores` are theirs on those `clips`. It `is_partial` if one of them covers more.
+    """
 
     better: str
     worse: str
     lead: float
     interval: tuple[float, float]
     exceeds_noise: bool
+    clips: int
+    scores: tuple[float, float]
+    is_partial: bool
 
 
 class _Scored(Protocol):
@@ -193,5 +199,13 @@ def _difference(
     truth, groups = first.truth[in_first], first.corpus.groups[shared]
     low, high = bootstrap.difference_interval(truth, groups, better, worse, comparisons)
     (leader, _), (follower, _) = sides
-    lead = abs(scores[0] - scores[1])
-    return Difference(leader.system, follower.system, lead, (low, high), exceeds_noise=low > 0)
+    return Difference(
+        leader.system,
+        follower.system,
+        lead=abs(scores[0] - scores[1]),
+        interval=(low, high),
+        exceeds_noise=low > 0,
+        clips=len(shared),
+        scores=(max(scores), min(scores)),
+        is_partial=len(shared) < max(len(first.tested), len(second.tested)),
+    )

@@ -80,7 +80,20 @@ class Entry:
 
     def shares_within(self, start: float, end: float | None, window: Window) -> Floats:
         """`[windows]`: the share of each window that lies between two times."""
-        starts = self.starts(window) / window.sample_rate
+        return self._shares(np.arange(self.windows), start, end, window)
+
+    def rows_within(self, start: float, end: float | None, window: Window, least: float) -> Ints:
+        """Those of the windows that have that share between two times, or else of the nearest."""
+        hop = window.seconds / 2
+        # Only the windows near the stretch are looked at, since a recording may last for days.
+        first, last = int(start / hop) - 2, int(min(end or np.inf, self.seconds) / hop) + 2
+        numbers = np.arange(max(first, 0), min(last, self.windows))
+        shares = self._shares(numbers, start, end, window)
+        is_chosen = (shares >= min(least, shares.max(initial=0))) & (shares > 0)
+        return self.first_row + numbers[is_chosen]
+
+    def _shares(self, numbers: Ints, start: float, end: float | None, window: Window) -> Floats:
+        starts = np.minimum(numbers * (window.samples // 2), self.last_start) / window.sample_rate
         ends = np.minimum(starts + window.seconds, self.seconds)
         inside = np.minimum(ends, end or np.inf) - np.maximum(starts, start)
         shares: Floats = np.maximum(inside, 0) / (ends - starts)

@@ -16,11 +16,9 @@ from soundscene.errors import AudioError, UsageError
 from soundscene.files import PathLike, absolute
 from soundscene.index.entries import Entry, fingerprint
 from soundscene.index.hits import Hit
-from soundscene.index.space import Space
+from soundscene.index.space import Space, unit
 from soundscene.index.store import Index
 from soundscene.training.alterations import RUMBLE_SLOPES, coloured_noise
-
-Example = PathLike | Hit
 
 LONGEST_SECONDS, MOST_EXAMPLES = 600, 2000
 # A clean clip is also heard over this many generated backgrounds, this many decibels above them.
@@ -34,11 +32,19 @@ _PART = re.compile(r"(.+)@(\d*\.?\d+)-(\d*\.?\d+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Place:
-    """Where in the archive an example lies."""
+    """A stretch of a recording in the index."""
 
     entry: Entry
     start: float
     end: float | None
+
+    @property
+    def key(self) -> tuple[str, float, float]:
+        """The same for a stretch whose times were written down and read again."""
+        return self.entry.key, round(self.start, 2), round(self.end or 0, 2)
+
+
+Example = PathLike | Hit | Place
 
 
 @dataclass(frozen=True)
@@ -60,13 +66,13 @@ def make_query(index: Index, likes: Sequence[Example], unlikes: Sequence[Example
     weights = np.linalg.solve(similarities, targets)
     places = [place for _, place in heard]
     own, others = (list(filter(None, own)) for own in (places[: len(likes)], places[len(likes) :]))
-    return Query(_unit(weights @ points), own, others)
+    return Query(unit(weights @ points), own, others)
 
 
 def parse_clip(example: Example) -> tuple[Path, float, float | None]:
     """A file, or a part of one such as walk.wav@12.5-17."""
-    if isinstance(example, Hit):
-        return Path(example.file), example.start, example.end
+    if isinstance(example, Hit | Place):
+        return example.entry.path, example.start, example.end
     if not isinstance(example, str | os.PathLike):
         raise UsageError(f"a clip is a path or a hit, not {example!r:.60}.")
     text = os.fspath(example)
@@ -77,15 +83,23 @@ def parse_clip(example: Example) -> tuple[Path, float, float | None]:
     return Path(part[1]), float(part[2]), float(part[3])
 
 
+def entry_of(index: Index, example: Example) -> Entry | None:
+    """A hit keeps its own recording, even if another card has put a file at its path since."""
+    if isinstance(example, Hit | Place):
+        return index.by_key.get(example.entry.key)
+    return index.by_file.get(str(absolute(parse_clip(example)[0])))
+
+
 def _heard(index: Index, example: Example) -> tuple[Floats, Place | None]:
     (path, start, end), space = parse_clip(example), index.space
-    if entry := index.by_file.get(str(absolute(path))):
+    if entry := entry_of(index, example):
         shares = entry.shares_within(start, end, space.window)
-        is_stored = shares.max() > 0.999 and (isinstance(example, Hit) or entry.is_at_hand())
-        if is_stored or (shares.any() and not path.exists()):
+        is_own, is_at_hand = isinstance(example, Hit | Place), entry.is_at_hand()
+        is_stored = shares.max() > 0.999 and (is_own or is_at_hand)
+        if is_stored or (shares.any() and not is_at_hand and (is_own or not path.exists())):
             vectors = index.vectors(entry.rows)[shares >= shares.max() - 1e-3]
             if vectors.any():
-                return _unit(space.whitened(vectors.mean(axis=0))), Place(entry, start, end)
+                return space.points(vectors.mean(axis=0)), Place(entry, start, end)
     with open_decoder(path, start=start, end=end) as decoder:
         recording, rate = Recording.of(path, decoder), space.window.sample_rate
         blocks, length = [], 0
@@ -129,12 +143,7 @@ def _point(space: Space, samples: Floats, path: Path) -> Floats:
     ])  # fmt: skip
     gains = 10 ** (np.linspace(*OVER_BACKGROUND_DECIBELS, BACKGROUNDS) / 20)
     clean, mixed = (
-        _unit(space.whitened(space.encode(batch))).mean(axis=0)
+        space.points(space.encode(batch)).mean(axis=0)
         for batch in (windows, noises + gains[:, None, None] * sounds)
     )
-    return _unit(CLEAN_SHARE * clean + mixed)
-
-
-def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
-    return units
+    return unit(CLEAN_SHARE * clean + mixed)

@@ -44,6 +44,10 @@ class Space:
     def whitened(self, vectors: Floats | Ints) -> Floats:
         return vectors.astype(np.float32) @ self.whitening
 
+    def points(self, vectors: Floats | Ints) -> Floats:
+        """Whitened and of unit length, so that the product of two is their cosine."""
+        return unit(self.whitened(vectors))
+
     def inverse_lengths(self, vectors: Ints) -> Floats:
         """`[rows]`: what turns a product with a vector into a cosine. It is 0 for silence."""
         lengths = np.linalg.norm(self.whitened(vectors), axis=1)
@@ -57,3 +61,8 @@ class Space:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("encoder", "window", "whitening")}
+
+
+def unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-9))
+    return units

@@ -82,6 +82,11 @@ class Index:
         except (OSError, KeyError, TypeError, ValueError) as error:
             raise DamagedIndexError(project, error) from error
 
+    @property
+    def revision(self) -> str:
+        """Changes whenever the index does."""
+        return str(self.facts["revision"])
+
     def refreshed(self) -> Self:
         with connected(self.project) as database:
             is_same = stated_facts(database) == self.facts
@@ -116,9 +121,13 @@ class Index:
         return [slice(end, start) for end, start in gaps if end < start]
 
     @cached_property
+    def by_key(self) -> dict[str, Entry]:
+        return {entry.key: entry for entry in self.entries}
+
+    @cached_property
     def by_file(self) -> dict[str, Entry]:
         """By each path that a recording has or had. The latest recording at a path wins."""
-        by_key = {entry.key: entry for entry in self.entries}
+        by_key = self.by_key
         with connected(self.project) as database:
             moves = database.execute("select file, key from former_files").fetchall()
         former = {os.fsdecode(file): by_key[key] for file, key in moves if key in by_key}
@@ -130,6 +139,13 @@ class Index:
             return self._all_vectors[rows]
         vectors: Ints = self._mapped(self._files[0], np.int8, rows, self.width)
         return vectors
+
+    def vectors_at(self, rows: Ints) -> Ints:
+        """`[rows, width]`, copied."""
+        if not len(rows):
+            return np.zeros((0, self.width), np.int8)
+        first = int(rows.min())
+        return self.vectors(slice(first, int(rows.max()) + 1))[rows - first]
 
     @cached_property
     def _all_vectors(self) -> Ints:

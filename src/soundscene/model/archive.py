@@ -21,6 +21,16 @@ from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.progress import log, task
 
 
+@contextmanager
+def followed(decoder: Decoder, runtime: RuntimeOptions) -> Iterator[Source]:
+    """A file that has all the cores to itself shows its own progress."""
+    if runtime.threads == 1:
+        yield decoder
+        return
+    with task(decoder.name, decoder.stated_seconds or 3600) as progress:
+        yield Watched(decoder, lambda seconds: progress.advance(seconds - progress.done))
+
+
 @dataclass(frozen=True)
 class _ModelJob(ResumableJob[R]):
     few_files = 48
@@ -36,19 +46,13 @@ class _ModelJob(ResumableJob[R]):
         return replace(self, model=self.model.on(runtime))
 
     def __call__(self, file: NamedFile) -> Entry:
-        with open_decoder(file.path, name=file.name) as decoder, self._followed(decoder) as source:
+        with (
+            open_decoder(file.path, name=file.name) as decoder,
+            followed(decoder, self.model.runtime) as source,
+        ):
             recording = Recording.of(absolute(file.path), decoder)
             result = self.label(source, recording)
         return {"result": result, "damage": decoder.damage, "doubt": recording.clock.doubt}
-
-    @contextmanager
-    def _followed(self, decoder: Decoder) -> Iterator[Source]:
-        """A file that has all the cores to itself shows its own progress."""
-        if self.model.runtime.threads == 1:
-            yield decoder
-            return
-        with task(decoder.name, decoder.stated_seconds or 3600) as progress:
-            yield Watched(decoder, lambda seconds: progress.advance(seconds - progress.done))
 
     def warn(self, name: str, entry: Entry) -> None:
         warn_of_damage(name, entry["damage"])

@@ -68,6 +68,12 @@ class SceneDecision:
         probabilities = windows.probabilities[counts].mean(axis=0, dtype=float)
         return self.predict(probabilities, windows.novelty[counts].mean(), is_silent=is_silent)
 
+    def doubts(self, probabilities: Floats) -> Floats:
+        """`[rows]`, from 0 to 1: how near the runner-up comes to the best label."""
+        second, first = np.sort(probabilities, axis=1)[:, -2:].T
+        doubts: Floats = 1 - (first - second)
+        return doubts
+
     def evidence(self, windows: WindowScores) -> Floats:
         """`[windows, answers]`, in nats, for smoothing to weigh against its penalty."""
         labels = np.log(windows.probabilities + LEAST_PROBABILITY)

@@ -45,6 +45,12 @@ class TagDecision:
         probabilities = anywhere(_audible(windows))
         return tag_prediction(self.labels, probabilities, self.is_given(probabilities))
 
+    def doubts(self, probabilities: Floats) -> Floats:
+        """`[rows]`, from 0 to 1: how near any tag comes to its threshold."""
+        margins = np.abs(probabilities - np.array(self.thresholds)).min(axis=1)
+        doubts: Floats = np.maximum(1 - 2 * margins, 0)
+        return doubts
+
     def evidence(self, windows: WindowScores) -> Floats:
         """`[windows, tags]`, in nats: above 0 where a window alone would get the tag."""
         excess = logit(_audible(windows)) - logit(np.array(self.thresholds))

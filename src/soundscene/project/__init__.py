@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 from soundscene.arguments import checks_arguments
 from soundscene.audio.find import is_hidden
 from soundscene.choices import DEFAULT_SYSTEM, HITS
-from soundscene.data.clips import CHECK
 from soundscene.data.tagging import NONE, joined
 from soundscene.errors import DataError, UsageError, some_of
 from soundscene.files import PathLike, absolute, make_folder, one_or_many, writing
 from soundscene.index.folder import INDEX, LABELS, DamagedIndexError, Plan, is_project
-from soundscene.index.hits import Hit, Hits
+from soundscene.index.hits import Hits
 from soundscene.index.labelling import StoredTimelines, fits
-from soundscene.index.query import Example, make_query, parse_clip
+from soundscene.index.query import Example, entry_of, make_query, parse_clip
 from soundscene.index.search import search
 from soundscene.index.store import Index
 from soundscene.index.writer import compact, remove_recordings
@@ -70,6 +69,13 @@ class Project:
     def rebuild(self, audio: Paths = (), *, scheduler: str | None = None) -> "Update":
         """Make the index again from the audio. The old one is set aside, and the answers stay."""
         return self._add(audio, scheduler, is_anew=True)
+
+    def check_can_add(self, audio: Paths = ()) -> None:
+        """Fail now where `add` would fail at its start."""
+        from soundscene.project.sources import check_sources
+
+        is_new = not (self.folder / INDEX).exists()
+        check_sources(self.folder, self._plan(is_anew=is_new), one_or_many(audio), is_anew=is_new)
 
     def _add(self, audio: Paths, scheduler: str | None, *, is_anew: bool) -> "Update":
         from soundscene.project.sources import add_sources
@@ -161,19 +167,18 @@ class Project:
         self, clips: Example | Sequence[Example], label: str | Sequence[str], *, check: bool = False
     ) -> None:
         """Add answers to labels.csv: a scene, or a list of tags. A `check` was drawn at random."""
-        from soundscene.project.labels import RECORDING, add_labels
+        from soundscene.project.journal import Change
+        from soundscene.project.labels import change_labels
 
         index, rows = self.index, []
         text = label if isinstance(label, str) else joined(label) or NONE
         for clip in _listed(clips):
-            path, start, end = parse_clip(clip)
-            entry = clip.entry if isinstance(clip, Hit) else index.by_file.get(str(absolute(path)))
+            (path, start, end), entry = parse_clip(clip), entry_of(index, clip)
             if not (entry or path.is_file()) or not text.strip():
                 raise UsageError(f'"{path}" must be a recording, and its label some text.')
-            times = {"start": f"{start:.10g}", "end": f"{end:.10g}"} if end else {}
-            place = {"file": str(absolute(path)), **times, RECORDING: entry.key if entry else ""}
-            rows.append(place | {"label": text, "purpose": CHECK if check else ""})
-        add_labels(self.folder, rows)
+            key = entry.key if entry else ""
+            rows.append(Change(str(absolute(path)), key, start, end, bool(check), after=text))
+        change_labels(index, lambda _: rows)
 
     @checks_arguments
     def timelines(

@@ -14,6 +14,7 @@ from soundscene.index.entries import Entry, fingerprint
 from soundscene.index.space import Space
 from soundscene.index.store import Index
 from soundscene.index.writer import Encoded, add_recordings, move_recordings
+from soundscene.model.archive import followed
 from soundscene.parallel.files import map_files
 from soundscene.parallel.jobs import Failure, FileJob, NamedFile
 from soundscene.parallel.runtime import RuntimeOptions
@@ -48,9 +49,12 @@ class _IndexJob(FileJob[NamedFile, Encoded]):
 
     def __call__(self, file: NamedFile) -> Encoded:
         window = self.space.window
-        with open_decoder(file.path, name=file.name) as decoder:
+        with (
+            open_decoder(file.path, name=file.name) as decoder,
+            followed(decoder, self.runtime) as source,
+        ):
             status, mark = file.path.stat(), fingerprint(file.path)
-            recording, meter = Recording.of(file.path, decoder), Meter(decoder)
+            recording, meter = Recording.of(file.path, decoder), Meter(source)
             blocks = converted(meter, window.sample_rate, window.channels)
             placed = slide(blocks, window, window.samples // 2, ignored_tail=0)
             parts = list(

@@ -23,17 +23,17 @@ def project_info(index: Index) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "system": index.plan.system,
         "window_seconds": index.space.window.seconds,
-        **_extent(index.entries),
+        **extent(index.entries),
         "windows": sum(entry.windows for entry in index.entries),
         "not_at_hand": sum(not entry.is_at_hand() for entry in index.entries),
         "index_bytes": sum(path.stat().st_size for path in (index.project / INDEX).iterdir()),
-        "recorders": {name: _extent(by_recorder[name]) for name in sorted(by_recorder)},
+        "recorders": {name: extent(by_recorder[name]) for name in sorted(by_recorder)},
         "labels": dict(sorted(labels.items())),
         "checks": sum(clip.is_check for clip in answers),
     }
 
 
-def _extent(entries: Sequence[Entry]) -> dict[str, Any]:
+def extent(entries: Sequence[Entry]) -> dict[str, Any]:
     times = sorted(entry.start_time for entry in entries if entry.start_time)
     return {
         "recordings": len(entries),

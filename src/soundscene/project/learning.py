@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -100,22 +101,26 @@ def listing_of(data: PathLike | Sequence[PathLike], *, tags: bool) -> Dataset:
 def _answers(path: Path, places: _Places) -> Dataset | None:
     if not is_project(path):
         return None
-    index, clips = Index(path), []
+    index, clips, is_at_hand = Index(path), [], cache(Entry.is_at_hand)
     for clip, entry in read_labels(index):
         stored = None
         if entry:
             places[index.space.digest, entry.key] = index, entry
-            stored = Stored(
-                key=entry.key,
-                recording=entry.recording,
-                seconds=entry.seconds,
-                is_at_hand=entry.is_at_hand(),
-                encoder=index.space.digest,
-            )
+            stored = stored_of(entry, index, is_at_hand=is_at_hand(entry))
         clips.append(replace(clip, stored=stored))
     if not clips:
         raise DataError(f'"{path / LABELS}" has no answers yet. Add rows: file, start, end, label.')
     return Dataset(path, tuple(with_split_column(clips)))
+
+
+def stored_of(entry: Entry, index: Index, *, is_at_hand: bool) -> Stored:
+    return Stored(
+        key=entry.key,
+        recording=entry.recording,
+        seconds=entry.seconds,
+        is_at_hand=is_at_hand,
+        encoder=index.space.digest,
+    )
 
 
 def _with_vectors(clip: Clip, places: _Places) -> Clip:

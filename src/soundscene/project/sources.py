@@ -33,15 +33,7 @@ def add_sources(
     runtime = RuntimeOptions(scheduler=scheduler)
     if scheduler:
         check_cluster(scheduler)
-    named = find_recordings(given) if given else []
-    if missing := [str(place) for place in given if not Path(place).exists()]:
-        raise AudioError(f"{some_of(missing)} does not exist. Check the path.")
-    plan = plan.with_sources(map(absolute, given))
-    files = _files(plan, named if given and not is_anew else _found_again(plan))
-    needs_index = is_anew or not (project / INDEX).exists()
-    if needs_index and not files:
-        raise UsageError(f'"{project}" has no recordings at hand. Give some after its name.')
-    system = _checked_system(plan) if needs_index else None
+    plan, files, system = check_sources(project, plan, given, is_anew=is_anew)
     with changing():
         if system and (is_anew or not (project / INDEX).exists()):
             from soundscene.project.projection import fit_space
@@ -57,6 +49,21 @@ def add_sources(
         update = update_index(Index(project), files, runtime)
         compact(Index(project))
     return update
+
+
+def check_sources(
+    project: Path, plan: Plan, given: Sequence[PathLike], *, is_anew: bool
+) -> tuple[Plan, list[NamedFile], System | None]:
+    """The plan with the new places, the files to look at, and the system if the index is new."""
+    named = find_recordings(given) if given else []
+    if missing := [str(place) for place in given if not Path(place).exists()]:
+        raise AudioError(f"{some_of(missing)} does not exist. Check the path.")
+    plan = plan.with_sources(map(absolute, given))
+    files = _files(plan, named if given and not is_anew else _found_again(plan))
+    needs_index = is_anew or not (project / INDEX).exists()
+    if needs_index and not files:
+        raise UsageError(f'"{project}" has no recordings at hand. Give some after its name.')
+    return plan, files, _checked_system(plan) if needs_index else None
 
 
 def _checked_system(plan: Plan) -> System:

@@ -8,7 +8,7 @@ import numpy as np
 from soundscene.data.readers.public import TUT_2017
 from soundscene.evaluation.metrics import confusion
 from soundscene.evaluation.result import Result
-from soundscene.outputs.plots.charts import draw_confusion
+from soundscene.outputs.plots.confusion import draw_confusion
 from soundscene.outputs.plots.figures import drawing
 from soundscene.reproduce.study import Study
 from soundscene.reproduce.write_up import Paper, WriteUp

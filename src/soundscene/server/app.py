@@ -6,26 +6,23 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict
 from functools import partial
 from importlib.resources import files
-from pathlib import PurePosixPath
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, FastAPI, File, Query, Request, UploadFile
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import Response
-from fastapi.security import HTTPBearer
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from soundscene.audio.find import EXTENSIONS
 from soundscene.model import thresholds
 from soundscene.model.classifier import Decision, Model
 from soundscene.model.smoothing import Smoothing
 from soundscene.outputs.plots.palette import colours
 from soundscene.parallel.runtime import cores
 from soundscene.server import schemas
-from soundscene.server.failures import reply_to
-from soundscene.server.guard import Access, Guard, Limits
+from soundscene.server.base import new_api, new_app
+from soundscene.server.guard import Access, Limits
 from soundscene.server.job import UploadJob
-from soundscene.version import __version__
+from soundscene.server.kept import KeptUploads
+from soundscene.server.media import add_media_routes
 
 T = TypeVar("T")
 Upload = Annotated[UploadFile, File(description="A recording, in any usual format.")]
@@ -36,15 +33,10 @@ Thresholds = Annotated[
     list[str] | None, Query(description="The least probability for an answer, as P or LABEL=P.")
 ]
 
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": schemas.Problem} for status in (400, 401, 403, 408, 413, 422, 503)
-}
-_MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
+Name = Annotated[
+    str | None, Query(max_length=1000, description="The file's name, in place of the upload's.")
+]
+Keep = Annotated[bool, Query(description="Keep the upload a while, for its sound and pictures.")]
 
 
 def _smoothing(
@@ -59,60 +51,62 @@ Smoothed = Annotated[Smoothing, Depends(_smoothing)]
 
 
 def create_app(model: Model, access: Access, limits: Limits, least: Mapping[str, float]) -> FastAPI:
-    # FastAPI's own documentation pages would load scripts from another site.
-    app = FastAPI(title="soundscene", version=__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, access=access, limits=limits)
+    app, api = new_app("soundscene", files(__package__) / "page", access, limits), new_api(access)
+    kept = KeptUploads(limits.upload_bytes)
     # With a queue of their own, the workers need not wait for the event loop to hand out work.
     # The spare one fills a core while another waits for the interpreter lock.
     workers = ThreadPoolExecutor(cores() + 1)
     new_job = partial(UploadJob, model.on_one_core, most_seconds=limits.audio_seconds)
-    # The guard checks the token. This only puts it into the schema.
-    token = [Depends(HTTPBearer(auto_error=False))] if access.token else []
-    api: dict[str, Any] = {"responses": _REFUSALS, "dependencies": token}
 
     async def decided(unknown: Unknown = True, threshold: Thresholds = None) -> Decision:
         """A request's thresholds take the place of the server's."""
         return model.decision(unknown, thresholds.parse(threshold) or least)
 
-    async def upload(file: Upload, decision: Annotated[Decision, Depends(decided)]) -> UploadJob:
-        return new_job(file, decision)
+    async def upload(
+        file: Upload, decision: Annotated[Decision, Depends(decided)], name: Name = None
+    ) -> UploadJob:
+        return new_job(file, decision, given_name=name)
 
     Job = Annotated[UploadJob, Depends(upload)]  # noqa: N806
     run = partial(_while_client_waits, workers)
 
     answer = schemas.Tags if model.thresholds else schemas.Classification
 
-    @app.post("/v1/classify", response_model=answer, **api)
+    @api.post("/classify", response_model=answer)
     async def classify(request: Request, job: Job) -> Any:
         """Give a recording its label, or its tags."""
         return await run(request, job, job.classify)
 
-    @app.post("/v1/timeline", response_model=list[schemas.Segment], **api)
+    @api.post("/timeline", response_model=list[schemas.Segment])
     async def timeline(request: Request, job: Job, smoothing: Smoothed) -> Any:
         """Cut a recording into labelled segments."""
         return await run(request, job, partial(job.timeline, smoothing))
 
-    @app.post("/v1/analysis", response_model=schemas.Analysis, **api)
-    async def analysis(request: Request, job: Job, smoothing: Smoothed) -> Any:
+    @api.post("/analysis", response_model=schemas.Analysis)
+    async def analysis(request: Request, job: Job, smoothing: Smoothed, keep: Keep = False) -> Any:
         """A timeline with everything that the page draws."""
-        return await run(request, job, partial(job.analyse, smoothing))
+        found = await run(request, job, partial(job.analyse, smoothing))
+        if keep:
+            found["recording"] = await asyncio.to_thread(kept.keep, job.upload, job.name)
+        return found
 
-    @app.get("/v1/model", response_model=schemas.ModelInfo, **api)
+    @api.delete("/recordings/{recording}", status_code=204)
+    def forget(recording: str) -> None:
+        """Delete a kept upload now."""
+        kept.drop(recording)
+
+    @api.get("/model", response_model=schemas.ModelInfo)
     async def describe() -> Any:
         """Describe the model, and this server's limits."""
-        return model.info() | {"colours": colours(model.labels), "limits": asdict(limits)}
+        own = {"limits": asdict(limits), "extensions": sorted(EXTENSIONS)}
+        return model.info() | {"colours": colours(model.labels)} | own
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    # FastAPI would answer these two itself. Every other error reaches the guard.
-    app.add_exception_handler(HTTPException, _explain)
-    app.add_exception_handler(RequestValidationError, _explain)
-    for asset in files(__package__).joinpath("page").iterdir():
-        reply = _serving(asset.read_bytes(), _MEDIA_TYPES[PurePosixPath(asset.name).suffix])
-        path = "/" if asset.name == "index.html" else f"/{asset.name}"
-        app.add_api_route(path, reply, include_in_schema=False)
+    add_media_routes(api, kept.open)
+    app.include_router(api)
     return app
 
 
@@ -137,14 +131,3 @@ async def _while_client_waits(
 async def _client_leaves(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
-
-
-def _serving(content: bytes, media_type: str) -> Callable[[], Any]:
-    async def reply() -> Response:
-        return Response(content, media_type=media_type)
-
-    return reply
-
-
-async def _explain(_: Request, error: Exception) -> Response:
-    return reply_to(error)

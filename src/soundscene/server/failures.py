@@ -22,7 +22,9 @@ def unavailable(cause: str) -> HTTPException:
 def reply_to(error: BaseException) -> Response:
     """What the client cannot put right also goes to the log."""
     refusal = _as_refusal(error)
-    return JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+    # A file's name need not be text that JSON can hold.
+    detail = refusal.detail.encode(errors="replace").decode()
+    return JSONResponse({"detail": detail}, refusal.status_code, refusal.headers)
 
 
 def _as_refusal(error: BaseException) -> HTTPException:
@@ -37,8 +39,8 @@ def _as_refusal(error: BaseException) -> HTTPException:
             return error
         case RequestValidationError():
             first = error.errors()[0]
-            is_in_body = first["loc"][0] == "body"
-            detail = _HOW_TO_UPLOAD if is_in_body else f"{first['loc'][-1]}: {first['msg']}."
+            is_upload = first["loc"] == ("body", "file")
+            detail = _HOW_TO_UPLOAD if is_upload else f"{first['loc'][-1]}: {first['msg']}."
             return HTTPException(422, detail)
         case ModelError():
             log.error("%s", error)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -19,7 +19,8 @@ MOST_UPLOAD_SECONDS = 3600
 # A request with a header that starts like one of these has come through a proxy.
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; media-src blob:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
@@ -34,10 +35,15 @@ class Limits:
 
 @dataclass(frozen=True)
 class Access:
-    """`hosts` are the names that a request may be addressed to; `None` allows any."""
+    """`hosts` are the names that a request may be addressed to; `None` allows any.
+
+    The paths that start as one of `guarded` need the token, or one of `tickets`, which serve once.
+    """
 
     hosts: frozenset[str] | None
     token: str | None
+    guarded: tuple[str, ...] = ("/v1/",)
+    tickets: list[str] = field(default_factory=list)
 
 
 class Guard:
@@ -66,12 +72,14 @@ class Guard:
         # A web page can reach loopback from its own site, or by pointing its name at it.
         if self.access.hosts is not None:
             if _host_name(host) not in self.access.hosts:
-                raise HTTPException(403, "This server answers only to localhost. See --allow-host.")
+                raise HTTPException(403, "Call this server localhost, or see serve --allow-host.")
             if origin is not None and origin.partition("://")[2].lower() != host.lower():
                 raise HTTPException(403, "Pages of other sites may not call this server.")
-        if not path.startswith("/v1/"):
+        if not path.startswith(self.access.guarded):
             return
-        if self.access.token:
+        if ticket := next((each for each in self.access.tickets if _bears(headers, each)), None):
+            self.access.tickets.remove(ticket)
+        elif self.access.token:
             if not _bears(headers, self.access.token):
                 message = "Send the token, as the header Authorization: Bearer TOKEN."
                 raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
@@ -80,7 +88,7 @@ class Guard:
             raise HTTPException(403, message)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if int(Headers(scope=scope).get("content-length", 0)) > self.limits.upload_bytes:
+        if float(Headers(scope=scope).get("content-length", 0)) > self.limits.upload_bytes:
             raise self._too_large()
         is_upload = scope["method"] == "POST"
         if is_upload and self.uploads >= self.limits.requests:

@@ -1,6 +1,5 @@
 """The work on one upload. It runs on a thread, away from the event loop."""
 
-import base64
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,6 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
-import numpy as np
 from fastapi import HTTPException, UploadFile
 from starlette.requests import ClientDisconnect
 
@@ -21,6 +19,7 @@ from soundscene.model.classifier import Decision, Model
 from soundscene.model.smoothing import Smoothing
 from soundscene.model.timeline import Timeline
 from soundscene.outputs.text.timelines import as_record, write_timelines
+from soundscene.server.media import as_spectrogram
 
 SHORT_WAV_BYTES = 4 << 20
 _READING = Lock()
@@ -34,11 +33,12 @@ class UploadJob:
     upload: UploadFile
     decision: Decision
     most_seconds: float
+    given_name: str | None = None
     abandoned: Event = field(default_factory=Event)
 
     @property
     def name(self) -> str:
-        return self.upload.filename or "upload"
+        return self.given_name or self.upload.filename or "upload"
 
     def classify(self) -> dict[str, Any]:
         with self._open_within_limit() as (_, source):
@@ -62,11 +62,7 @@ class UploadJob:
             "segments": [as_record(self.name, segment) for segment in timeline],
             "times": timeline.times.tolist(),
             "probabilities": timeline.probabilities.round(3).tolist(),
-            "spectrogram": {
-                "hertz": picture.hertz.tolist(),
-                "columns": picture.image.shape[1],
-                "pixels": base64.b64encode((picture.image * 255).astype(np.uint8).tobytes()),
-            },
+            "spectrogram": as_spectrogram(picture),
             "downloads": downloads,
             "damage": damage,
         }

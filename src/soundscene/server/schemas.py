@@ -36,6 +36,8 @@ class Segment(BaseModel):
 
 
 class Spectrogram(BaseModel):
+    start: float = Field(description="Where its first column begins, in seconds.")
+    end: float
     hertz: list[float] = Field(description="The centre of each row, from the lowest.")
     columns: int
     pixels: str = Field(description="Base64 of one byte for each cell, row after row.")
@@ -48,6 +50,7 @@ class Analysis(BaseModel):
     spectrogram: Spectrogram
     downloads: dict[str, str] = Field(description="The segments as csv and as audacity.")
     damage: list[str]
+    recording: str | None = Field(None, description="With `keep`, its id for sound and pictures.")
 
 
 class ModelInfo(BaseModel, extra="allow"):
@@ -61,3 +64,4 @@ class ModelInfo(BaseModel, extra="allow"):
     training: dict[str, Any]
     colours: dict[str, str]
     limits: dict[str, float]
+    extensions: list[str] = Field(description="Those of the files that count as recordings.")

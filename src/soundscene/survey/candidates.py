@@ -134,12 +134,12 @@ class _EmbedJob(FileJob[Candidate, EmbeddedCandidate | None]):
 def judged(
     candidate: Candidate, vector: Floats, model: Model, prediction: Prediction
 ) -> EmbeddedCandidate:
-    if limits := model.thresholds:
-        margin = min(abs(prediction.probabilities[tag] - limit) for tag, limit in limits.items())
-        return EmbeddedCandidate(candidate, vector, prediction.label, max(1 - 2 * margin, 0))
-    second, first = sorted(prediction.probabilities.values())[-2:]
-    doubt = 1 - (first - second) if prediction.label in model.labels else 1.0
-    return EmbeddedCandidate(candidate, vector, prediction.most_probable, doubt)
+    probabilities = np.array([list(prediction.probabilities.values())])
+    doubt = float(model.decision().doubts(probabilities)[0])
+    if model.thresholds:
+        return EmbeddedCandidate(candidate, vector, prediction.label, doubt)
+    is_known = prediction.label in model.labels
+    return EmbeddedCandidate(candidate, vector, prediction.most_probable, doubt if is_known else 1)
 
 
 def embed_candidates(

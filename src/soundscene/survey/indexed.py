@@ -28,7 +28,7 @@ def stored_candidates(
     rows = [_row(by_recording[each.recording], each, index) for each in candidates]
     if not rows:
         return []
-    vectors = index.vectors(slice(0, index.rows))[rows]
+    vectors = index.vectors_at(np.array(rows))
     points, sounding = vectors.astype(np.float32), np.flatnonzero(vectors.any(axis=1)).tolist()
     if model is None:
         return [EmbeddedCandidate(candidates[at], points[at]) for at in sounding]

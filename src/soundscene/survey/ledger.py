@@ -6,7 +6,7 @@ from pathlib import Path
 
 from soundscene.audio.excerpts import Origin, origin_of
 from soundscene.audio.find import recordings_under
-from soundscene.data.tables.appending import with_rows_added
+from soundscene.data.tables.editing import with_rows_added
 from soundscene.data.tables.rows import fold_name, read_table
 from soundscene.files import check_writable, open_text, replacing
 from soundscene.survey.candidates import Candidate

@@ -181,7 +181,8 @@ def _recorder_times(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[list[
     """For each recorder, when its clips were made. Those that the user has grouped are left out."""
     found = []
     for index, clip in enumerate(clips):
-        recording = facts[index].recording if facts else Recording.named(clip.path)
+        known = facts[index] if facts else clip.stored
+        recording = known.recording if known else Recording.named(clip.path)
         if clip.group is None and (time := recording.time_at(clip.start)):
             start = time.replace(tzinfo=UTC).timestamp()
             span = TimeSpan(start, start + (facts[index].seconds if facts else 0), index)

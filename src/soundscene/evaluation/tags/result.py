@@ -174,4 +174,13 @@ def _difference(
     differences = np.subtract(*_redrawn([better, worse], truth, groups))
     differences += best - worst - differences.mean()
     low, high = bootstrap.interval_of_difference(differences, len(np.unique(groups)), comparisons)
-    return Difference(leader, follower, best - worst, (low, high), exceeds_noise=low > 0)
+    return Difference(
+        leader,
+        follower,
+        lead=best - worst,
+        interval=(low, high),
+        exceeds_noise=low > 0,
+        clips=len(clips),
+        scores=(best, worst),
+        is_partial=any(each.truth.shape != truth.shape for each in (first, second)),
+    )

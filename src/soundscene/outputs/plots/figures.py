@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import BinaryIO
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -26,19 +25,16 @@ _STYLE = {
 
 
 @contextmanager
-def drawing(width: float, height: float, target: Output | BinaryIO) -> Iterator[Figure]:
-    """Yield a figure, and save it: to an output in the format of its extension, or as PNG."""
+def drawing(width: float, height: float, target: Output) -> Iterator[Figure]:
+    """Yield a figure, and save it in the format of the extension."""
     # Matplotlib warns of each letter that its font lacks.
     with ignoring_warnings(UserWarning), matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(width, height), dpi=130, layout="constrained")
         yield figure
-        if isinstance(target, Output):
-            file_format = target.path.suffix[1:].lower()
-            signature = {"Software" if file_format == "png" else "Creator": PLOT_CREATOR}
-            with target.replacing() as draft:
-                figure.savefig(draft, format=file_format, metadata=signature)
-        else:
-            figure.savefig(target, format="png")
+        file_format = target.path.suffix[1:].lower()
+        signature = {"Software" if file_format == "png" else "Creator": PLOT_CREATOR}
+        with target.replacing() as draft:
+            figure.savefig(draft, format=file_format, metadata=signature)
 
 
 def caption(text: str, most: int = 28) -> str:

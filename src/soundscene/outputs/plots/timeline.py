@@ -30,7 +30,7 @@ LANE_SLICES = 700
 _TICK_SECONDS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800)
 
 
-def draw_spectrogram(axes: Axes, picture: Overview) -> None:
+def _draw_spectrogram(axes: Axes, picture: Overview) -> None:
     extent = (0, picture.seconds, 0, len(picture.hertz))
     axes.imshow(
         picture.image, "magma", vmin=0, vmax=1, origin="lower", aspect="auto", extent=extent
@@ -59,7 +59,7 @@ def plot_timelines(output: Output, every: Timelines, model: Model) -> None:
             above, band = panels[2 * index : 2 * index + 2]
             # A project is labelled even where its audio is not at hand.
             with suppress(AudioError), open_decoder(Path(file)) as decoder:
-                draw_spectrogram(above, overview(decoder))
+                _draw_spectrogram(above, overview(decoder))
             above.set(title=caption(Path(file).name, 90), xticks=[])
             (_draw_tags if model.thresholds else _draw_scenes)(band, segments, shown)
             _mark_times(band, segments)

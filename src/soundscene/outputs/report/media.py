@@ -1,12 +1,12 @@
-"""Pictures and audio that lie inside a page."""
+"""A clip's sound and picture, as they lie inside a page."""
 
 import base64
 import io
-from collections.abc import Callable
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.image import imsave
 
+from soundscene.arrays import Floats
 from soundscene.audio.decode import open_decoder
 from soundscene.audio.encode import encode
 from soundscene.audio.sources import MemorySource
@@ -14,36 +14,43 @@ from soundscene.audio.windows import converted
 from soundscene.data.clips import Clip
 from soundscene.errors import AudioError
 from soundscene.features.overview import overview
-from soundscene.outputs.plots.figures import drawing
-from soundscene.outputs.plots.timeline import draw_spectrogram
 
 PLAYER_SECONDS, PLAYER_RATE = 10, 32_000
+# The loudest part of a clip is looked for in its first so many seconds.
+SEARCHED_SECONDS = 600
+COLUMNS = 240
 
 
 def _inline(kind: str, content: io.BytesIO) -> str:
     return f"data:{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def chart(width: float, height: float, draw: Callable[[Axes], None]) -> str:
-    image = io.BytesIO()
-    with drawing(width, height, image) as figure:
-        draw(figure.subplots())
-    return _inline("image/png", image)
-
-
-def player(clip: Clip, *, with_picture: bool = True) -> dict[str, str]:
-    """The `audio` and its `image`, or nothing where only the list of files is at hand."""
-    end = min(clip.end or np.inf, clip.start + PLAYER_SECONDS)
+def player(clip: Clip, *, with_picture: bool = True) -> dict[str, object]:
+    """The `audio`, its `image` and its `offset` in the clip, or nothing if it is not at hand."""
+    end = min(clip.end or np.inf, clip.start + SEARCHED_SECONDS)
     try:
         with open_decoder(clip.path, start=clip.start, end=end) as decoder:
             samples = np.concatenate(list(converted(decoder, PLAYER_RATE, 1)), axis=1)
     except AudioError:
         return {}
+    offset = _loudest_start(samples[0])
+    samples = samples[:, offset * PLAYER_RATE :][:, : PLAYER_SECONDS * PLAYER_RATE]
     # Field recordings are often too quiet to hear as they are.
-    samples = samples * (0.7 / max(float(np.abs(samples).max(initial=0)), 0.01))
+    samples = samples * (0.7 / max(float(np.abs(samples).max(initial=0)), 0.001))
     encode(audio := io.BytesIO(), [samples], PLAYER_RATE, "mp3", bit_rate=64_000)
-    media = {"audio": _inline("audio/mpeg", audio)}
+    media = {"audio": _inline("audio/mpeg", audio), "offset": offset}
     if with_picture:
-        picture = overview(MemorySource(samples, PLAYER_RATE))
-        media["image"] = chart(3.6, 1.6, lambda axes: draw_spectrogram(axes, picture))
+        seconds = samples.shape[1] / PLAYER_RATE
+        picture = overview(MemorySource(samples, PLAYER_RATE), column_seconds=seconds / COLUMNS)
+        image = io.BytesIO()
+        imsave(image, picture.image, 0, 1, "magma", "jpeg", "lower", pil_kwargs={"quality": 85})
+        media["image"] = _inline("image/jpeg", image)
     return media
+
+
+def _loudest_start(samples: Floats) -> int:
+    """In whole seconds."""
+    if (seconds := -(-len(samples) // PLAYER_RATE)) <= PLAYER_SECONDS:
+        return 0
+    powers = [part.var() for part in np.split(samples, np.arange(1, seconds) * PLAYER_RATE)]
+    return int(np.convolve(powers, np.ones(PLAYER_SECONDS), "valid").argmax())

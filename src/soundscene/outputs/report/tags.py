@@ -8,6 +8,7 @@ from soundscene.arrays import Flags, Floats
 from soundscene.evaluation.tags.predictions import TagPredictions
 from soundscene.evaluation.tags.result import TagResult
 from soundscene.outputs.report.media import player
+from soundscene.outputs.report.weakness import weakest
 
 # With more tags, each gets one false alarm and one miss, with no spectrogram: the page stays small.
 FEW_TAGS = 15
@@ -21,12 +22,13 @@ def tag_content(results: Sequence[TagResult]) -> dict[str, object]:
 
 def _tags(result: TagResult) -> Iterator[dict[str, object]]:
     predictions, are_few = result.predictions, len(result.labels) <= FEW_TAGS
-    weakest = sorted(result.labels, key=lambda tag: result.per_class[tag]["average_precision"])
+    by_score = sorted(result.labels, key=lambda tag: result.per_class[tag]["average_precision"])
+    weak = weakest({tag: own["average_precision"] for tag, own in result.per_class.items()})
     for tag, scores in result.per_class.items():
         column = predictions.labels.index(tag)
         own, truth = predictions.probabilities[:, column], predictions.truth[:, column]
         is_given, is_checked = predictions.is_given[:, column], ~np.isnan(truth)
-        order, count = np.argsort(-own), (1 + are_few) * (tag in weakest[:MOST_TAGS_HEARD])
+        order, count = np.argsort(-own), (1 + are_few) * (tag in by_score[:MOST_TAGS_HEARD])
         worst = {
             "False alarm": order[(is_given & (truth == 0))[order]][:count],
             "Miss": order[(~is_given & (truth == 1))[order]][::-1][:count],
@@ -34,6 +36,7 @@ def _tags(result: TagResult) -> Iterator[dict[str, object]]:
         yield {
             "name": tag,
             "scores": scores,
+            "is_weak": tag in weak,
             "curve": _curve(own[is_checked], truth[is_checked] == 1),
             "mistakes": [
                 {"kind": kind, "probability": own[row], **_heard(predictions, row, are_few)}

@@ -19,10 +19,14 @@ def percent(share: float | None) -> Number:
 
 def verdict(difference: Difference) -> str:
     low, high = (100 * end for end in difference.interval)
+    shared = (
+        f" They do not cover the same, so this is from the {counted(difference.clips, 'clip')} "
+        f"that both do, where they score {' and '.join(map(percent, difference.scores))}."
+    )
     return (
         f"{difference.better} leads {difference.worse} by {100 * difference.lead:.1f} points "
         f"({low:+.1f} to {high:+.1f}): {'larger than' if difference.exceeds_noise else 'within'} "
-        "the noise."
+        f"the noise.{shared if difference.is_partial else ''}"
     )
 
 

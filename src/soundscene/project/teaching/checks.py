@@ -1,0 +1,60 @@
+"""The random checks of each recorder, in an order that never changes.
+
+Every excerpt has a fixed random lot, and checks go by rising lots. So the first so many are always
+a fair sample, a hard one cannot be avoided by drawing again, and a new card takes its turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from soundscene.files import digest
+from soundscene.index.entries import Entry
+from soundscene.index.query import Place
+from soundscene.index.store import Index
+from soundscene.project.teaching.answers import Answers
+from soundscene.project.teaching.pool import excerpt_counts
+
+MOST_CHECKS_OF_A_RECORDER = 5000
+
+
+class Checks:
+    def __init__(self, index: Index) -> None:
+        self._window = index.space.window
+        by_recorder = defaultdict(list)
+        for entry, count in zip(index.entries, excerpt_counts(index).tolist(), strict=True):
+            by_recorder[entry.recorder].append((entry, count))
+        self._drawn = [self._draw(by_recorder[name]) for name in sorted(by_recorder)]
+
+    def _draw(self, recordings: Sequence[tuple[Entry, int]]) -> list[Place]:
+        lots = np.concatenate(
+            [np.random.default_rng(int(digest(e.key), 16)).random(n) for e, n in recordings]
+        )
+        firsts = np.cumsum([0, *(count for _, count in recordings)])
+        slots = np.argsort(lots)[:MOST_CHECKS_OF_A_RECORDER]
+        owners = np.searchsorted(firsts, slots, side="right") - 1
+        places = []
+        for owner, number in zip(owners.tolist(), (slots - firsts[owners]).tolist(), strict=True):
+            entry = recordings[owner][0]
+            places.append(Place(entry, *entry.span(2 * number, self._window)))
+        return places
+
+    def unanswered(self, answers: Answers) -> Iterator[Place]:
+        """The recorders take turns."""
+        answered = _answered(answers)
+        in_turn = filter(None, chain.from_iterable(zip_longest(*self._drawn)))
+        return (place for place in in_turn if place.key not in answered)
+
+    def passed_over(self, answers: Answers) -> int:
+        """How many have no answer although later ones do. Until they get one, shares may lean."""
+        answered, count = _answered(answers), 0
+        for drawn in self._drawn if answered else ():
+            turns = [turn for turn, place in enumerate(drawn) if place.key in answered]
+            count += turns[-1] + 1 - len(turns) if turns else 0
+        return count
+
+
+def _answered(answers: Answers) -> set[object]:
+    return {answer.place.key for answer in answers.all if answer.is_check}
