@@ -151,7 +151,8 @@ def compare(
     chosen = [on_index(system, settings, index) for system in chosen]
     for system in chosen:
         system.check(run)
-    loaded = [each if isinstance(each, Model) else load(each) for each in models]
+    own = run.runtime.device_beside_torch if chosen else device
+    loaded = [each if isinstance(each, Model) else load(each, device=own) for each in models]
     listed = [read_predictions(Path(each)) for each in predictions]
     entrants = Entrants(chosen, loaded, listed, result_names(systems, models, predictions))
     dataset = read_data(

@@ -38,15 +38,13 @@ def fuse(probabilities: Array, rule: Rule, weights: Floats | None = None) -> Arr
         return normalise(mean + TINY)
     is_top = probabilities == peak(probabilities, axis=-1, keepdims=True)
     votes = normalise(xp.astype(is_top, probabilities.dtype))
-    if rule == "weighted":
+    if rule == "weighted" and weights is not None:
         votes = votes * constant(weights, like=votes)
     return normalise(xp.sum(votes * say, axis=1) + TIE_BREAKING_SHARE * mean + TINY)
 
 
 def vote_weights(truth: Ints, predicted: Ints, labels: int, weighting: Weighting = "f1") -> Floats:
     """One voter's weight for each label, from its answers on validation clips."""
-    if not len(truth):
-        return np.ones(labels)
     support = np.bincount(truth, minlength=labels)
     claimed = np.bincount(predicted, minlength=labels)
     right = np.bincount(truth[truth == predicted], minlength=labels)

@@ -59,6 +59,9 @@ Settings = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Device = Annotated[str, Option(metavar="NAME", help="For networks: auto, cpu, cuda or mps.")]
+ModelDevice = Annotated[
+    str, Option(metavar="NAME", help="Where the model runs: auto, cpu or cuda.")
+]
 GroupBy = Annotated[
     str,
     Option(metavar="HOW", help="What no split may divide: auto, file, folder, none or a column."),

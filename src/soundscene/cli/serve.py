@@ -72,6 +72,7 @@ def serve(
     max_hours: Annotated[float, Option(min=0, metavar="N", help="The longest audio.")] = 6,
     max_requests: Annotated[int, Option(min=1, metavar="N", help="The most uploads at once.")] = 32,
     threshold: shared.Thresholds = None,
+    device: shared.ModelDevice = "auto",
     threads: shared.Threads = None,
 ) -> None:
     """Serve a web page and an HTTP API for a model.
@@ -85,6 +86,5 @@ def serve(
     limits = server.Limits(max_megabytes << 20, max_hours * 3600, max_requests)
     if not math.isfinite(limits.audio_seconds):
         raise UsageError(f"--max-hours {max_hours:g} is no limit. Give a number such as 24.")
-    server.serve(
-        load(model_file), thresholds.parse(threshold), host, port, token, allow_host or [], limits
-    )
+    model = load(model_file, device=device)
+    server.serve(model, thresholds.parse(threshold), host, port, token, allow_host or [], limits)

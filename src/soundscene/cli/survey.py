@@ -30,6 +30,7 @@ def sample(
         Option(metavar="N", help="The length of an excerpt.", show_default="5, or the model's"),
     ] = None,
     seed: shared.Seed = 0,
+    device: shared.ModelDevice = "auto",
     threads: shared.Threads = None,
 ) -> None:
     """Pick varied excerpts of an archive, sorted into folders for you to label.
@@ -39,7 +40,14 @@ def sample(
     from soundscene.survey import sampling
 
     result = sampling.sample(
-        audio, folder, count, model=model_file, random=random, seconds=seconds, seed=seed
+        audio,
+        folder,
+        count,
+        model=model_file,
+        random=random,
+        seconds=seconds,
+        seed=seed,
+        device=device,
     )
     folders = counted(len({path.parent for path in result.excerpts}), "folder")
     print(f'Wrote {counted(len(result.excerpts), "excerpt")} into {folders} of "{folder}".')

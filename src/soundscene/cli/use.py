@@ -3,18 +3,31 @@
 import json
 import sys
 from contextlib import nullcontext
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from soundscene.choices import SWITCH_PENALTY, TimelineFormat
 from soundscene.cli import options as shared
+from soundscene.errors import UsageError
 from soundscene.model import thresholds
 from soundscene.overwriting import check_outputs
 from soundscene.overwriting.signatures import Kind
 from soundscene.parallel.resuming import map_resumably
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.progress import log
+
+if TYPE_CHECKING:
+    from soundscene.model.classifier import Model
+
+
+def _loaded(model_file: Path, device: str, scheduler: str | None = None) -> "Model":
+    from soundscene.loading import load
+
+    if scheduler and device.startswith("cuda"):
+        raise UsageError("a cluster's workers use their processors. Leave out --device.")
+    return load(model_file, device=device)
 
 
 def classify(
@@ -25,6 +38,7 @@ def classify(
     unknown: shared.Unknown = True,
     threshold: shared.Thresholds = None,
     overwrite: shared.Overwrite = False,
+    device: shared.ModelDevice = "auto",
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -33,14 +47,13 @@ def classify(
     Example: soundscene classify scenes.onnx walks/ -o labels.csv
     """
     from soundscene.index.inputs import recordings_in
-    from soundscene.loading import load
     from soundscene.model.archive import ClassifyJob
     from soundscene.outputs.text.formats import choose_format, opened
     from soundscene.outputs.text.predictions import BY_SUFFIX, check_format, write_predictions
 
     table = shared.output_at(output, "table of predictions", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
-    model, files = load(model_file), recordings_in(audio)
+    model, files = _loaded(model_file, device, scheduler), recordings_in(audio)
     check_outputs([table], [model_file, *audio])
     check_format(file_format, has_tags=(has_tags := bool(model.thresholds)))
     job = ClassifyJob(model, model.decision(unknown, thresholds.parse(threshold)))
@@ -80,6 +93,7 @@ def timeline(
     unknown: shared.Unknown = True,
     threshold: shared.Thresholds = None,
     overwrite: shared.Overwrite = False,
+    device: shared.ModelDevice = "auto",
     scheduler: shared.Scheduler = None,
     threads: shared.Threads = None,
 ) -> None:
@@ -90,7 +104,6 @@ def timeline(
     from soundscene.audio.excerpts import without_excerpts
     from soundscene.index.inputs import only_index, recordings_in
     from soundscene.index.labelling import StoredTimelines, fits
-    from soundscene.loading import load
     from soundscene.model.archive import TimelineJob
     from soundscene.model.smoothing import Smoothing
     from soundscene.outputs.text.destinations import (
@@ -105,7 +118,7 @@ def timeline(
     smoothing = Smoothing(hop, min_duration, switch_penalty)
     picture = shared.output_at(plot, "plot", overwrite)
     file_format = choose_format(file_format, output, BY_SUFFIX, "table")
-    model, index = load(model_file), only_index(audio)
+    model, index = _loaded(model_file, device, scheduler), only_index(audio)
     if index and not fits(model, index, hop):
         log.info("This model or hop does not fit the index, so the audio is decoded.")
         index = None
@@ -136,13 +149,14 @@ def timeline(
 
 def listen(
     model_file: shared.ModelFile,
-    device: Annotated[
+    microphone: Annotated[
         str | None,
         Option("--input", metavar="DEVICE|-", help="A microphone, or - for piped audio."),
     ] = None,
     hop: shared.Hop = None,
     unknown: shared.Unknown = True,
     threshold: shared.Thresholds = None,
+    device: shared.ModelDevice = "auto",
     threads: shared.Threads = None,
 ) -> None:
     """Label live sound: a display on a terminal, and JSON Lines otherwise.
@@ -150,14 +164,13 @@ def listen(
     Example: soundscene listen scenes.onnx --hop 1
     """
     from soundscene.audio.live import open_live
-    from soundscene.loading import load
     from soundscene.model import live
     from soundscene.model.smoothing import Smoothing
 
-    model, smoothing = load(model_file), Smoothing(hop=hop)
+    model, smoothing = _loaded(model_file, device), Smoothing(hop=hop)
     decision = model.decision(unknown, thresholds.parse(threshold))
     smoothing.hop_samples(model.window)
-    with open_live(device) as source:
+    with open_live(microphone) as source:
         moments = live.listen(model, source, smoothing, decision)
         if sys.stdout.isatty():
             from soundscene.outputs.text.live import show

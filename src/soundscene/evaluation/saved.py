@@ -15,20 +15,15 @@ from soundscene.data.readers.predictions import PredictionFile
 from soundscene.errors import DataError, counted, some_of
 from soundscene.evaluation.predictions import ClipPredictions
 from soundscene.model.classifier import Model
+from soundscene.model.jobs import ModelJob
 from soundscene.model.prediction import Prediction
 from soundscene.parallel.files import results_of
-from soundscene.parallel.jobs import Failure, FileJob
-from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.parallel.jobs import Failure
 from soundscene.progress import log
 
 
 @dataclass(frozen=True)
-class _TestJob(FileJob[Clip, Prediction]):
-    model: Model
-
-    def on(self, runtime: RuntimeOptions) -> "_TestJob":
-        return _TestJob(self.model.on(runtime))
-
+class _TestJob(ModelJob[Clip, Prediction]):
     def __call__(self, file: Clip) -> Prediction:
         with file.open() as source:
             return self.model.classify_source(source)

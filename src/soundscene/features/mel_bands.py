@@ -137,7 +137,18 @@ def compress(power: Array) -> Array:
 
 
 def enhance(image: Array) -> Array:
-    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image."""
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image from `compress`.
+
+    They would send digital silence far under any sound. So its frames take no part, and get each
+    band's mean over the others.
+    """
     xp, axes = namespace(image), (-2, -1)
-    largest = xp.maximum(peak(xp.abs(image), axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
-    return xp.log((image + peak(-image, axis=axes, keepdims=True) + ENHANCEMENT_FLOOR) / largest)
+    has_sound = peak(image, axis=-1, keepdims=True) > ENHANCEMENT_FLOOR
+    largest = xp.maximum(peak(image, axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
+    sounding = xp.where(has_sound, image, largest)
+    least = -peak(-sounding, axis=axes, keepdims=True)
+    enhanced = xp.log((sounding - least + ENHANCEMENT_FLOOR) / largest)
+    weights = xp.astype(has_sound, image.dtype)
+    count = xp.maximum(xp.sum(weights, axis=-2, keepdims=True), 1.0)
+    usual = xp.sum(enhanced * weights, axis=-2, keepdims=True) / count
+    return xp.where(has_sound, enhanced, usual)

@@ -1,17 +1,18 @@
 """The jobs that run a model on each file of an archive."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
 from soundscene.audio.decode import Decoder, open_decoder, warn_of_damage
 from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.files import absolute, digest
-from soundscene.model.classifier import Decision, Model
+from soundscene.model.classifier import Decision
+from soundscene.model.jobs import ModelJob, estimate_seconds
 from soundscene.model.prediction import Prediction
 from soundscene.model.smoothing import Smoothing
 from soundscene.model.timeline import Segment
@@ -32,18 +33,21 @@ def followed(decoder: Decoder, runtime: RuntimeOptions) -> Iterator[Source]:
 
 
 @dataclass(frozen=True)
-class _ModelJob(ResumableJob[R]):
+class _ArchiveJob(ModelJob[NamedFile, Entry], ResumableJob[R]):
     few_files = 48
     splits_files = True
 
-    model: Model
     decision: Decision
 
     @abstractmethod
     def label(self, source: Source, recording: Recording) -> Any: ...
 
-    def on(self, runtime: RuntimeOptions) -> Self:
-        return replace(self, model=self.model.on(runtime))
+    @property
+    def hop_seconds(self) -> float:
+        return self.model.window.seconds
+
+    def count_windows(self, files: Sequence[NamedFile]) -> float:
+        return max(len(files), estimate_seconds(files) / self.hop_seconds)
 
     def __call__(self, file: NamedFile) -> Entry:
         with (
@@ -59,7 +63,7 @@ class _ModelJob(ResumableJob[R]):
 
 
 @dataclass(frozen=True)
-class ClassifyJob(_ModelJob[Prediction]):
+class ClassifyJob(_ArchiveJob[Prediction]):
     @property
     def key(self) -> str:
         return digest("prediction", self.model.content, self.decision)
@@ -75,7 +79,7 @@ class ClassifyJob(_ModelJob[Prediction]):
 
 
 @dataclass(frozen=True)
-class TimelineJob(_ModelJob[list[Segment]]):
+class TimelineJob(_ArchiveJob[list[Segment]]):
     smoothing: Smoothing = Smoothing()
 
     def __post_init__(self) -> None:
@@ -84,6 +88,10 @@ class TimelineJob(_ModelJob[list[Segment]]):
     @property
     def key(self) -> str:
         return digest("timeline", self.model.content, self.decision, self.smoothing)
+
+    @property
+    def hop_seconds(self) -> float:
+        return self.smoothing.hop_samples(self.model.window) / self.model.sample_rate
 
     def label(self, source: Source, recording: Recording) -> Any:
         return [

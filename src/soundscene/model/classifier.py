@@ -1,7 +1,6 @@
 """A trained model: the object that users hold."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -21,12 +20,11 @@ from soundscene.audio.windows import (
     is_silent,
     slide,
 )
-from soundscene.errors import ModelError
 from soundscene.files import PathLike, absolute
 from soundscene.model.decision import SceneDecision
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
-from soundscene.model.session import Session
+from soundscene.model.runner import Runner
 from soundscene.model.smoothing import Smoothing
 from soundscene.model.tag_decision import TagDecision
 from soundscene.model.thresholds import Threshold, by_label
@@ -36,7 +34,6 @@ from soundscene.overwriting import Output
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.parallel.threads import map_threads
 
-MOST_MODEL_BYTES = (1 << 31) - 1
 # Below this many batches, starting threads costs more than they save.
 BATCHES_WORTH_THREADS = 4
 
@@ -50,9 +47,9 @@ class Model:
         self, content: bytes, *, name: str = "model", runtime: RuntimeOptions = RuntimeOptions()
     ) -> None:
         self.content, self.name, self.runtime = content, name, runtime
-        self._session = Session(content, name, runtime)
-        self.metadata: Metadata = self._session.metadata
-        self.window: Window = self._session.window
+        self.runner = Runner(content, name, runtime)
+        self.metadata: Metadata = self.runner.metadata
+        self.window: Window = self.runner.window
         # Files that training could not read. They are told to the caller, never saved.
         self.problems: tuple[str, ...] = ()
 
@@ -73,12 +70,18 @@ class Model:
     def sample_rate(self) -> int:
         return self.window.sample_rate
 
-    def on(self, runtime: RuntimeOptions) -> "Model":
-        """The same model, within other options."""
-        is_same = runtime == self.runtime
-        return self if is_same else Model(self.content, name=self.name, runtime=runtime)
+    @property
+    def device(self) -> str:
+        """Where it runs at present: "cpu" or "cuda"."""
+        return "cuda" if self.runner.is_on_gpu else "cpu"
 
-    @cached_property
+    def on(self, runtime: RuntimeOptions) -> "Model":
+        """The same model on another number of cores. In this process it shares any GPU."""
+        other = object.__new__(Model)
+        vars(other).update(vars(self), runtime=runtime)
+        return other
+
+    @property
     def on_one_core(self) -> "Model":
         """For callers that spread their own work over the cores."""
         return self.on(self.runtime.for_worker)
@@ -108,11 +111,9 @@ class Model:
             "settings": self.metadata.settings,
             "training": self.metadata.training,
         }
-        size: Any = self.metadata.training.get("size")
-        match size:
-            case {"multiply_accumulates": int(operations)}:
-                per_second = round(operations / self.window.seconds)
-                return facts | dict(size) | {"multiply_accumulates_per_second": per_second}
+        if operations := self.metadata.multiply_accumulates:
+            facts |= self.metadata.training["size"]
+            facts["multiply_accumulates_per_second"] = round(operations / self.window.seconds)
         return facts
 
     @checks_arguments
@@ -209,7 +210,8 @@ class Model:
 
     def _score(self, batch: WindowBatch) -> WindowScores:
         starts, samples = batch
-        return WindowScores(starts, *self._session(samples), is_silent(samples))
+        probabilities, novelty = self.runner(samples, self.runtime.threads)
+        return WindowScores(starts, probabilities, novelty, is_silent(samples))
 
     def _score_all(self, batches: Iterator[WindowBatch]) -> Iterator[WindowScores]:
         yield from map(self._score, islice(batches, BATCHES_WORTH_THREADS))
@@ -217,16 +219,3 @@ class Model:
             yield from map_threads(
                 self.on_one_core._score, chain([following], batches), workers=self.runtime.cores
             )
-
-
-def read_model(file: Path, runtime: RuntimeOptions = RuntimeOptions()) -> Model:
-    try:
-        if file.stat().st_size > MOST_MODEL_BYTES:
-            raise ModelError(f'"{file}" is over 2 GiB, so it is not a model file. Check the path.')
-        content = file.read_bytes()
-    except OSError as error:
-        raise ModelError(
-            f'the model "{file}" cannot be read: {error.strerror}. '
-            'Check the path, or make one with "soundscene train".'
-        ) from error
-    return Model(content, name=str(file), runtime=runtime)

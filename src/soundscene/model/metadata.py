@@ -39,6 +39,14 @@ class Metadata:
     def format_version(self) -> int:
         return SCENE_FORMAT if self.thresholds is None else FORMAT_VERSION
 
+    @property
+    def multiply_accumulates(self) -> int:
+        """Of its networks and heads, for one window. It is 0 if the file does not say."""
+        match self.training.get("size"):
+            case {"multiply_accumulates": int(operations)}:
+                return operations
+        return 0
+
     def to_properties(self) -> dict[str, str]:
         properties = {
             "format_version": str(self.format_version),

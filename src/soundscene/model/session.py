@@ -9,13 +9,14 @@ import onnxruntime
 from soundscene.arrays import Floats
 from soundscene.audio.windows import Window
 from soundscene.errors import ModelError
+from soundscene.model import cuda
 from soundscene.model.metadata import INPUT, NOVELTY, PROBABILITIES, Metadata
 from soundscene.parallel.runtime import RuntimeOptions
 
 MOST_WINDOW_SAMPLES = 1 << 24
 
 
-def open_session(content: bytes, runtime: RuntimeOptions) -> Any:
+def open_session(content: bytes, runtime: RuntimeOptions, gpu: str | None = None) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = runtime.cores
     options.log_severity_level = 4
@@ -25,16 +26,20 @@ def open_session(content: bytes, runtime: RuntimeOptions) -> Any:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    return onnxruntime.InferenceSession(
-        content, options, ["CPUExecutionProvider"], enable_fallback=False
-    )
+    providers = [cuda.provider(gpu)] if gpu else ["CPUExecutionProvider"]
+    session = onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)
+    if gpu and cuda.PROVIDER not in session.get_providers():
+        raise ModelError("NVIDIA's libraries were not found")
+    return session
 
 
 class Session:
-    def __init__(self, content: bytes, name: str, runtime: RuntimeOptions) -> None:
+    def __init__(
+        self, content: bytes, name: str, runtime: RuntimeOptions, gpu: str | None = None
+    ) -> None:
         self.name = name
         try:
-            self._session = open_session(content, runtime)
+            self._session = open_session(content, runtime, gpu)
             properties = self._session.get_modelmeta().custom_metadata_map
             inputs = {each.name: each.shape for each in self._session.get_inputs()}
             outputs = [each.name for each in self._session.get_outputs()]

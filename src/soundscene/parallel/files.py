@@ -57,6 +57,8 @@ def size_and_time(path: Path) -> tuple[int, int]:
 def _spread(
     job: FileJob[F, R], files: Sequence[F], runtime: RuntimeOptions
 ) -> Generator[tuple[int, R | Failure], None, None]:
+    if runtime.scheduler is None:
+        job.expect(files)
     is_local = runtime.scheduler is None or not job.can_travel
     if is_local and job.splits_files and len(files) < max(runtime.cores, 2):
         yield from enumerate(map(job.on(runtime).attempt, files))

@@ -1,6 +1,7 @@
 """A job is what is done with each file. Whatever goes wrong with one costs only that file."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Protocol, Self, TypeVar
@@ -58,6 +59,9 @@ class FileJob(ABC, Generic[F, R]):
     def on(self, runtime: RuntimeOptions) -> Self:
         """The same job, within those options."""
         return self
+
+    def expect(self, files: Sequence[F]) -> None:
+        """These are about to be done on this machine."""
 
     def cancel(self) -> None:
         """The map has ended. A long file that a thread is still on need not be finished."""

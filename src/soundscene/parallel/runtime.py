@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from soundscene.errors import UsageError
 
@@ -30,8 +30,13 @@ class RuntimeOptions:
 
     @property
     def for_worker(self) -> "RuntimeOptions":
-        """For work that shares the cores with more of its kind."""
-        return replace(self, threads=1, scheduler=None)
+        """For work that shares the cores with more of its kind. Only its parent takes a GPU."""
+        return RuntimeOptions(threads=1, device="cpu")
+
+    @property
+    def device_beside_torch(self) -> str:
+        """For a model file, where `device` was meant for training. torch may have more devices."""
+        return "cpu" if self.device == "cpu" else "auto"
 
 
 def cores() -> int:

@@ -45,6 +45,7 @@ def reproduce(
         seed=seed,
         calibrate=False,
         runtime=RuntimeOptions(device=device),
+        networks={},
     )
     system, baseline = configure([paper, plan.baseline], settings or {})
     assert isinstance(system, NeuralSystem)

@@ -43,6 +43,7 @@ class Study:
     problems: list[str] = field(default_factory=list)
     _features: dict[str, FeatureCache] = field(default_factory=dict)
     _results: dict[NeuralSystem, Result] = field(default_factory=dict)
+    _unlabelled_shares: dict[Path, dict[str, list[float]]] = field(default_factory=dict)
 
     def features(self, system: NeuralSystem) -> FeatureCache:
         """Variants use the features of the whole system."""
@@ -86,12 +87,8 @@ class Study:
         answers: dict[str, list[list[float]]] = {}
         labels = self.corpus.labels
         for path in models:
-            job = ClassifyJob(model := load(path), model.decision())
-            with map_resumably(job, self.unlabelled, RuntimeOptions()) as results:
-                for file, prediction in results:
-                    shares = [prediction.probabilities.get(label, 0) for label in labels]
-                    answers.setdefault(file, []).append(shares)
-            self.problems += [each for each in results.problems if each not in self.problems]
+            for file, shares in self._shares_of_unlabelled(path).items():
+                answers.setdefault(file, []).append(shares)
         rows = [
             (file, SceneDecision(labels).predict(np.mean(each, 0)))
             for file, each in answers.items()
@@ -99,6 +96,18 @@ class Study:
         self._write(f"submissions/{name}.tsv", "dcase2020", rows)
         self._write(f"submissions/{name}.txt", "dcase2017", rows)
         return f"submissions/{name}.txt"
+
+    def _shares_of_unlabelled(self, path: Path) -> dict[str, list[float]]:
+        if path not in self._unlabelled_shares:
+            model = load(path, device=self.run.runtime.device_beside_torch)
+            job = ClassifyJob(model, model.decision())
+            with map_resumably(job, self.unlabelled, RuntimeOptions()) as results:
+                self._unlabelled_shares[path] = {
+                    file: [each.probabilities.get(label, 0) for label in self.corpus.labels]
+                    for file, each in results
+                }
+            self.problems += [each for each in results.problems if each not in self.problems]
+        return self._unlabelled_shares[path]
 
     def _save(self, system: NeuralSystem, train: Prepared, fit: Fit, name: str) -> Path:
         path = self.model_path(system, name)

@@ -15,6 +15,7 @@ from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import cover, is_silent
 from soundscene.files import absolute
 from soundscene.model.classifier import Model
+from soundscene.model.jobs import ModelJob
 from soundscene.model.prediction import Prediction
 from soundscene.parallel.files import results_of
 from soundscene.parallel.jobs import Failure, FileJob, NamedFile
@@ -115,20 +116,25 @@ def spread(
 @dataclass(frozen=True)
 class _EmbedJob(FileJob[Candidate, EmbeddedCandidate | None]):
     encoder: Encoder
-    model: Model | None
-
-    def on(self, runtime: RuntimeOptions) -> "_EmbedJob":
-        return _EmbedJob(self.encoder, self.model and self.model.on(runtime))
 
     def __call__(self, file: Candidate) -> EmbeddedCandidate | None:
-        excerpt = file.read()
-        samples = next(cover(excerpt, self.encoder.window))[1][:1]
-        if is_silent(samples)[0]:
+        vector = _vector_of(file.read(), self.encoder)
+        return None if vector is None else EmbeddedCandidate(file, vector)
+
+
+@dataclass(frozen=True)
+class _JudgeJob(ModelJob[Candidate, EmbeddedCandidate | None]):
+    encoder: Encoder
+
+    def __call__(self, file: Candidate) -> EmbeddedCandidate | None:
+        if (vector := _vector_of(excerpt := file.read(), self.encoder)) is None:
             return None
-        vector = self.encoder(samples)[0]
-        if self.model is None:
-            return EmbeddedCandidate(file, vector)
         return judged(file, vector, self.model, self.model.classify_source(excerpt))
+
+
+def _vector_of(excerpt: MemorySource, encoder: Encoder) -> Floats | None:
+    samples = next(cover(excerpt, encoder.window))[1][:1]
+    return None if is_silent(samples)[0] else encoder(samples)[0]
 
 
 def judged(
@@ -146,7 +152,8 @@ def embed_candidates(
     candidates: Sequence[Candidate], encoder: Encoder, model: Model | None, problems: list[str]
 ) -> list[EmbeddedCandidate]:
     """Give each candidate its vector. Digital silence is left out."""
-    results = results_of(_EmbedJob(encoder, model), candidates, RuntimeOptions(), "Listening")
+    job = _JudgeJob(model, encoder) if model else _EmbedJob(encoder)
+    results = results_of(job, candidates, RuntimeOptions(), "Listening")
     return list(filter(None, _successes(results, problems)))
 
 

@@ -59,6 +59,7 @@ def sample(
     random: bool = False,
     seconds: float | None = None,
     seed: int = 0,
+    device: str = "auto",
 ) -> Sample:
     """Add `count` excerpts to `folder`: varied ones, or with `model`, those it is least sure of.
 
@@ -68,7 +69,7 @@ def sample(
     if random and model is not None:
         raise UsageError("random checks are answered without a model's guess. Leave out --model.")
     if not isinstance(model, Model | None):
-        model = load(model)
+        model = load(model, device=device)
     given = one_or_many(audio)
     index = only_index(given)
     if seconds is None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,6 +11,7 @@ from soundscene.audio.windows import Window
 from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError, require_extra
 from soundscene.parallel.runtime import RuntimeOptions
+from soundscene.progress import log
 from soundscene.training.encoder import FrontEnd
 from soundscene.training.examples import Examples
 from soundscene.training.fit import Fit
@@ -23,16 +24,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """What one command's training shares, whatever the system."""
+    """What one command's training shares, whatever the system.
+
+    Given `networks`, it keeps each trained one there by its key, for variants that share it.
+    """
 
     checkpoints: Path | None = None
     seed: int = 0
     calibrate: bool = True
     runtime: RuntimeOptions = RuntimeOptions()
+    networks: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    said: set[str] = field(default_factory=set, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
             raise UsageError(f"the seed must be a whole number from 0 up, not {self.seed}.")
+
+    def say(self, message: str) -> None:
+        """Once, however many folds and views it holds for."""
+        if message not in self.said:
+            self.said.add(message)
+            log.info("%s", message)
 
 
 @dataclass(frozen=True, kw_only=True)

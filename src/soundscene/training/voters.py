@@ -1,6 +1,6 @@
 """Several classifiers of one window, fused by a rule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,12 @@ from soundscene.fusion import fuse, vote_weights
 from soundscene.training.encoder import Features
 from soundscene.training.examples import Examples
 from soundscene.training.fit import Classifier, Scores
+
+# An accuracy from fewer is uncertain by over ten points, which is more than epochs or views differ.
+LEAST_VALIDATION_CLIPS = 50
+TOO_FEW_TO_TUNE = f"Fewer than {LEAST_VALIDATION_CLIPS} clips validate"
+
+HeldOut = Sequence[tuple[Examples, Floats]]
 
 
 @dataclass(frozen=True)
@@ -34,12 +40,23 @@ class Vote:
         return Scores(fused, scores[self.lead].embedding, each)
 
 
-def weigh(held_out: list[tuple[Examples, Floats]], labels: int, weighting: Weighting) -> Floats:
-    """One voter's weights, from its probabilities for windows that it was not trained on."""
-    truth, predicted = [np.zeros(0, int)], [np.zeros(0, int)]
-    for examples, probabilities in held_out:
-        by_clip = examples.by_clip(probabilities)
-        voted = by_clip.any(axis=1)
-        truth.append(examples.clip_targets[voted])
-        predicted.append(by_clip[voted].argmax(axis=1))
-    return vote_weights(np.concatenate(truth), np.concatenate(predicted), labels, weighting)
+def can_tune(validation: Sequence[Examples]) -> bool:
+    """Whether there are enough clips to choose an epoch or to weigh a vote."""
+    return sum(len(each.members().clips) for each in validation) >= LEAST_VALIDATION_CLIPS
+
+
+def weigh(voters: Sequence[HeldOut], labels: int, weighting: Weighting) -> Floats:
+    """`[voters, labels]`, from each one's probabilities for windows that it was not trained on."""
+    weights = []
+    for held_out in voters:
+        truth, predicted = [], []
+        for examples, probabilities in held_out:
+            by_clip = examples.by_clip(probabilities)
+            voted = by_clip.any(axis=1)
+            truth += examples.clip_targets[voted].tolist()
+            predicted += by_clip[voted].argmax(axis=1).tolist()
+        # One voter's weights mean nothing beside another's that were not measured.
+        if len(truth) < LEAST_VALIDATION_CLIPS:
+            return np.ones((len(voters), labels))
+        weights.append(vote_weights(np.array(truth), np.array(predicted), labels, weighting))
+    return np.stack(weights)

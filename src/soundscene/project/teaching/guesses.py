@@ -2,16 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 from soundscene.choices import EVERYDAY
 from soundscene.everyday import everyday
 from soundscene.index.query import Place
 from soundscene.index.store import Index
-from soundscene.model.classifier import Model
+from soundscene.model.jobs import ModelJob
 from soundscene.parallel.files import results_of
-from soundscene.parallel.jobs import Failure, FileJob
+from soundscene.parallel.jobs import Failure
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.project.teaching.pool import Pool
 from soundscene.project.teaching.suggestions import GROUP, PAGE, Group, Suggestion
@@ -31,12 +31,7 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class _GuessJob(FileJob[Candidate, dict[str, float]]):
-    model: Model
-
-    def on(self, runtime: RuntimeOptions) -> "_GuessJob":
-        return replace(self, model=self.model.on(runtime))
-
+class _GuessJob(ModelJob[Candidate, dict[str, float]]):
     def __call__(self, file: Candidate) -> dict[str, float]:
         prediction = self.model.classify_source(file.read())
         return {tag: prediction.probabilities[tag] for tag in prediction.tags or ()}

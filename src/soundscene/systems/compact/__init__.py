@@ -9,7 +9,7 @@ from soundscene.data.corpus.corpus import Corpus
 from soundscene.errors import UsageError
 from soundscene.features.mel_bands import Mel, fft_size_for, logarithm
 from soundscene.files import digest
-from soundscene.model.classifier import read_model
+from soundscene.model.reading import read_model
 from soundscene.systems.compact.distillation import (
     SoftTargetItems,
     check_teacher,

@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from itertools import product
 from typing import Any, Literal, Self
 
-import numpy as np
-
 from soundscene.arrays import Array
 from soundscene.audio.windows import Window
 from soundscene.choices import Rule
@@ -26,7 +24,7 @@ from soundscene.training.linear.system import LinearSystem
 from soundscene.training.settings import default, setting, settings_of
 from soundscene.training.size import Size
 from soundscene.training.system import Run, System
-from soundscene.training.voters import Vote, weigh
+from soundscene.training.voters import TOO_FEW_TO_TUNE, HeldOut, Vote, can_tune, weigh
 
 VALIDATION_SHARE = 0.15
 
@@ -158,7 +156,9 @@ class Ensemble(System):
         }
         held_out = {name: HeldOutScores(fit.held_out_fits) for name, fit in fits.items()}
         temperatures = {name: each.temperature() for name, each in held_out.items()}
-        weights = np.stack([_weights(each, examples.label_count) for each in held_out.values()])
+        weights = weigh(list(map(_answers, held_out.values())), examples.label_count, "f1")
+        if self.fusion == "weighted" and not can_tune([examples.sides(s)[1] for s in splits]):
+            run.say(f"{TOO_FEW_TO_TUNE}, so the members' votes weigh the same.")
 
         def fused(classifiers: Sequence[Classifier]) -> Vote:
             voters = {
@@ -199,6 +199,6 @@ def _as_member(name: str, classifier: Classifier, features: Features) -> Scores:
     return classifier(under(features, f"{name}/"))
 
 
-def _weights(held_out: HeldOutScores, labels: int) -> Any:
+def _answers(held_out: HeldOutScores) -> HeldOut:
     pairs = zip(held_out.held_out_fits, held_out.scores, strict=True)
-    return weigh([(each.test, scores.probabilities) for each, scores in pairs], labels, "f1")
+    return [(each.test, scores.probabilities) for each, scores in pairs]

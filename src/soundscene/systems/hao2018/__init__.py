@@ -27,6 +27,8 @@ class Hao2018(NeuralSystem):
     """Hao et al. 2018: a bidirectional ConvLSTM and a CNN on five views, with a weighted vote."""
 
     name = "hao2018"
+    # The final pooling averages over the bands, so it could not recover a spectrum's shape.
+    standardises_each_bin = False
 
     sample_rate: int = default(48_000, NeuralSystem, "sample_rate")
     views: tuple[Voter, ...] = default(

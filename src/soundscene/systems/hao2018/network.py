@@ -1,10 +1,13 @@
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import hardsigmoid
 
 from soundscene.systems.hao2018.winograd import WinogradConv
 from soundscene.training.neural.network import Network, keras_dense
 
 BATCH_NORM_EPSILON = 1e-3
+# A gate is clip(0.2 x + 0.5, 0, 1): the hard sigmoid that was Keras's default in 2018.
+GATE_SLOPE = 0.2
 
 
 def _convolution(inputs: int, outputs: int, size: int) -> nn.Conv2d:
@@ -23,9 +26,14 @@ def _block(inputs: int, outputs: int) -> list[nn.Module]:
     return [_convolution(inputs, outputs, 3), *_normalised(outputs)]
 
 
-def _gates(joined: Tensor) -> list[Tensor]:
-    # torch's sigmoid and tanh are several times slower on a slice of the channels than on a copy.
-    return [gate.clone() for gate in joined.chunk(4, dim=1)]
+def _gate(values: Tensor) -> Tensor:
+    # torch's hard sigmoid has the slope 1 / 6.
+    return hardsigmoid(6 * GATE_SLOPE * values)
+
+
+def _candidate(values: Tensor) -> Tensor:
+    # tanh is several times slower on a slice of the channels than on a copy.
+    return values.clone().tanh()
 
 
 class ConvLstm(nn.Module):
@@ -42,13 +50,14 @@ class ConvLstm(nn.Module):
     def forward(self, sequence: list[Tensor]) -> Tensor:
         """Map steps of `[batch, 1, frames, bands]` to the final state."""
         # The first state is zero, so its convolution, a quarter of the cost, is left out.
-        enter, _, candidate, leave = _gates(self.from_input(sequence[0]))
-        cell = enter.sigmoid() * candidate.tanh()
-        state: Tensor = leave.sigmoid() * cell.tanh()
+        enter, _, candidate, leave = self.from_input(sequence[0]).chunk(4, dim=1)
+        cell = _gate(enter) * _candidate(candidate)
+        state = _gate(leave) * cell.tanh()
         for step in sequence[1:]:
-            enter, forget, candidate, leave = _gates(self.from_state(state) + self.from_input(step))
-            cell = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
-            state = leave.sigmoid() * cell.tanh()
+            joined = self.from_state(state) + self.from_input(step)
+            enter, forget, candidate, leave = joined.chunk(4, dim=1)
+            cell = _gate(forget) * cell + _gate(enter) * _candidate(candidate)
+            state = _gate(leave) * cell.tanh()
         return state
 
 

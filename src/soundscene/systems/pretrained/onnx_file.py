@@ -17,9 +17,9 @@ from soundscene.errors import ModelError, UsageError, some_of
 from soundscene.features.encoder_inputs import at_usual_level
 from soundscene.features.views import mono
 from soundscene.files import digest
-from soundscene.model.classifier import MOST_MODEL_BYTES
 from soundscene.model.compiled import Compiled
 from soundscene.model.graph import OPSET, embed
+from soundscene.model.reading import MOST_MODEL_BYTES
 from soundscene.model.session import open_session
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.training.encoder import Encoder

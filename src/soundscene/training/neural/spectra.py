@@ -10,18 +10,18 @@ from soundscene.training.examples import Examples
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Gives each bin a mean of 0 and a spread of 1 over the training set."""
+    """Gives each bin, or all together, a mean of 0 and a spread of 1 over the training set."""
 
     mean: Floats
     gain: Floats
 
     @classmethod
-    def fit(cls, examples: Examples, name: str) -> "Standardiser":
+    def fit(cls, examples: Examples, name: str, *, each_bin: bool = True) -> "Standardiser":
         moments = np.zeros((2, examples.store.arrays[name].shape[-1]))
         for batch in examples.batches(name):
             values = batch[name].astype(np.float64)
             moments += values.mean(axis=1).sum(axis=0), (values**2).mean(axis=1).sum(axis=0)
-        mean, square = moments / len(examples)
+        mean, square = (moments if each_bin else moments.mean(1, keepdims=True)) / len(examples)
         spread = np.sqrt(np.maximum(square - mean**2, 0))
         # A bin that is empty in all training clips must not turn rounding into a loud input.
         spread = np.maximum(spread, 0.01 * np.median(spread) + 1e-12)

@@ -16,18 +16,19 @@ from soundscene.files import digest
 from soundscene.progress import track
 from soundscene.training.encoder import Features, FrontEnd
 from soundscene.training.examples import Examples
-from soundscene.training.fit import Curve, Fit, HeldOutFit, Scores, predict
+from soundscene.training.fit import Curve, Fit, HeldOutFit, predict
 from soundscene.training.inputs import InputSpec
 from soundscene.training.neural.spectra import Items, Standardiser
+from soundscene.training.neural.view_network import Remembering, Trained, ViewNetwork
 from soundscene.training.settings import setting
 from soundscene.training.size import Size
 from soundscene.training.system import Run, System
-from soundscene.training.voters import Vote, weigh
+from soundscene.training.voters import TOO_FEW_TO_TUNE, Vote, can_tune, weigh
 from soundscene.version import __version__
 
 if TYPE_CHECKING:
     from soundscene.training.neural.loop import Schedule, TrainingJob
-    from soundscene.training.neural.network import Frozen, Network
+    from soundscene.training.neural.network import Network
 
 # "mid2" is a second network on mid, with another seed.
 Voter = Literal["left", "right", "mid", "side", "mid2"]
@@ -37,25 +38,14 @@ _VIEW_OF: dict[Voter, View] = {
 }  # fmt: skip
 ENOUGH_HELD_OUT_CLIPS = 40
 VALIDATION_SHARE = 0.1
-
-
-@dataclass(frozen=True)
-class ViewNetwork:
-    view: View
-    standardise: Standardiser
-    network: "Frozen"
-
-    def __call__(self, features: Features) -> Scores:
-        probabilities, embedding = self.network(self.standardise(features[self.view]))
-        if self.view == "side":
-            probabilities = probabilities * features["stereo"][:, None]
-        return Scores(probabilities, embedding)
+_AFTER_TRAINING = ("views", "fusion", "vote_weight", "unknown", "int8")
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeuralSystem(System):
     extra = "neural"
     keeps_best_epoch: ClassVar[bool] = True
+    standardises_each_bin: ClassVar[bool] = True
 
     views: tuple[Voter, ...] = setting(
         ("mid",), "The views that get a network. Mono data trains on mid alone."
@@ -80,6 +70,12 @@ class NeuralSystem(System):
     def train_network(
         self, items: Items, validation: Items | None, job: "TrainingJob"
     ) -> tuple["Network", Curve]: ...
+
+    def for_use(self, network: "Network", items: Items, device: str) -> Trained:
+        """The network as it is scored and shipped. It was trained on `items`."""
+        from soundscene.training.neural.network import Frozen
+
+        return Frozen(network.for_use(), items.shape, device)
 
     @property
     def schedule(self) -> "Schedule":
@@ -140,7 +136,7 @@ class NeuralSystem(System):
         if split := examples.validation_split(self.validation, run.seed):
             train, unseen = examples.sides(split)
             fit = self._fit_views(train.members(), unseen.members().originals(), spec, run)
-            is_tuned = self.keeps_best_epoch or self.fusion == "weighted"
+            is_tuned = (self.keeps_best_epoch or self.fusion == "weighted") and can_tune([unseen])
             return replace(fit, held_out_fits=[HeldOutFit(fit.classifier, train, unseen, is_tuned)])
         rounds: list[tuple[Examples, Examples | None]] = [(examples, None)]
         held_out = 0
@@ -170,60 +166,71 @@ class NeuralSystem(System):
         ]
         if not voters:
             raise DataError("the side view needs stereo clips of two labels. Choose other views.")
+        tuning = {voter: self._for_tuning(voter, validation, run) for voter in voters}
         trained = {
-            voter: self._fit_view(voter, train, validation, spec, run)
+            voter: self._fit_view(voter, train, tuning[voter], spec, run)
             for voter in track(voters, "views", len(voters))
         }
         networks = {str(voter): network for voter, (network, _) in trained.items()}
         weights = None
-        if self.fusion == "weighted":
-            held_out = [validation] if validation else []
-            weights = np.stack(
-                [
-                    weigh(
-                        [(each, predict(network, each).probabilities) for each in held_out],
-                        train.label_count,
-                        self.vote_weight,
-                    )
-                    for network in networks.values()
-                ]
-            )
+        if self.fusion == "weighted" and len(voters) > 1:
+            held_out = [
+                [(own, predict(networks[voter], own).probabilities)] if own else []
+                for voter, own in tuning.items()
+            ]
+            weights = weigh(held_out, train.label_count, self.vote_weight)
+            if self.validation and not all(tuning.values()):
+                run.say(f"{TOO_FEW_TO_TUNE}, so the views' votes weigh the same.")
         lead = "mid" if "mid" in networks else min(networks)
         size = sum([networks[lead].network.size()] * len(networks), Size())
         curves = [curve for _, curve in trained.values()]
         return Fit(Vote(networks, self.fusion, lead, weights), (), size, curves)
 
+    def _for_tuning(self, voter: Voter, validation: Examples | None, run: Run) -> Examples | None:
+        if validation and can_tune([own := _heard_by(voter, validation)]):
+            return own
+        if self.validation and self.keeps_best_epoch:
+            which = "the side network" if validation and can_tune([validation]) else "training"
+            run.say(f"{TOO_FEW_TO_TUNE}, too few to choose an epoch. So {which} keeps its last.")
+        return None
+
     def _fit_view(
         self, voter: Voter, train: Examples, validation: Examples | None, spec: InputSpec, run: Run
     ) -> tuple[ViewNetwork, Curve]:
+        train = _heard_by(voter, train)
+        # Settings that act only after training stay out of the key, so that variants share it.
+        own = {name: value for name, value in vars(self).items() if name not in _AFTER_TRAINING}
+        data = (train.digest, validation.digest if validation else None)
+        key = digest(__version__, self.name, own, spec, voter, data, run.seed)
+        if run.networks is None:
+            return self._train_view(voter, train, validation, key, run)
+        if key not in run.networks:
+            view, curve = self._train_view(voter, train, validation, key, run)
+            run.networks[key] = replace(view, network=Remembering(view.network)), curve
+        kept: tuple[ViewNetwork, Curve] = run.networks[key]
+        return kept
+
+    def _train_view(
+        self, voter: Voter, train: Examples, validation: Examples | None, key: str, run: Run
+    ) -> tuple[ViewNetwork, Curve]:
         from soundscene.training.neural.devices import choose_device, seeded, turn_with_torch
         from soundscene.training.neural.loop import TrainingJob
-        from soundscene.training.neural.network import Frozen
 
-        view, train = _VIEW_OF[voter], _heard_by(voter, train)
-        validation = validation and _heard_by(voter, validation)
-        standardise = Standardiser.fit(train, view)
+        view, device = _VIEW_OF[voter], run.runtime.device
+        standardise = Standardiser.fit(train, view, each_bin=self.standardises_each_bin)
         items = Items(train, view, standardise)
-        # Settings that only combine networks stay out of the key, so that variants share them.
-        combining = ("views", "fusion", "vote_weight", "unknown")
-        own = {name: value for name, value in vars(self).items() if name not in combining}
-        data = (train.digest, validation.digest if validation else None)
         job = TrainingJob(
             name=f"the {voter} network",
-            key=digest(__version__, self.name, own, spec, voter, data, run.seed),
+            key=key,
             seed=int(digest(run.seed, voter), 16) % 2**32,
-            device=run.runtime.device,
+            device=device,
             precision=self.precision,
             checkpoints=run.checkpoints,
         )
-        with (
-            turn_with_torch(on_all_cores=True),
-            seeded(job.seed, choose_device(run.runtime.device)),
-        ):
+        with turn_with_torch(on_all_cores=True), seeded(job.seed, choose_device(device)):
             held_out = Items(validation, view, standardise) if validation else None
             network, curve = self.train_network(items, held_out, job)
-        frozen = Frozen(network.for_use(), items.shape, run.runtime.device)
-        return ViewNetwork(view, standardise, frozen), curve
+            return ViewNetwork(view, standardise, self.for_use(network, items, device)), curve
 
 
 def _heard_by(voter: Voter, examples: Examples) -> Examples:
