@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from timing import best_of, main, once
+from timing import best_of, each_file, main, once
 
 import soundscene
 from soundscene.parallel.state import keep_freed_memory
@@ -77,14 +77,12 @@ def whisper(folder):
     return best_of(lambda: [embed(path) for path in paths], 1) / len(paths)
 
 
-def classify(folder, model, count=20):
-    loaded, paths = soundscene.load(model), sorted(Path(folder).iterdir())[: int(count)]
-    return best_of(lambda: [loaded.classify(path) for path in paths], 2) / len(paths)
+def classify(folder, model, count=100):
+    return each_file(soundscene.load(model).classify, folder, count)
 
 
 def decode(folder):
-    paths = sorted(Path(folder).iterdir())[:20]
-    return best_of(lambda: [soundscene.read_audio(path) for path in paths], 2) / len(paths)
+    return each_file(soundscene.read_audio, folder, 20)
 
 
 def stream(path):

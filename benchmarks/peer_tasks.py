@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import best_of, main, once
+from timing import best_of, each_file, main, once
 
 
 def views(rate):
@@ -35,7 +35,7 @@ def xu_training():
     import keras
 
     stacks = np.random.default_rng(0).standard_normal((25_600, 940), np.float32)
-    inputs = keras.InputSpec((940,))
+    inputs = keras.Input((940,))
     code = keras.layers.Dense(256, "relu")(inputs)
     outputs = [keras.layers.Dense(940)(code), keras.layers.Dense(15, "softmax")(code)]
     model = keras.Model(inputs, outputs)
@@ -51,7 +51,7 @@ def hao_network():
     options = {"padding": "same", "kernel_initializer": "he_uniform"}
     options["kernel_regularizer"] = keras.regularizers.L1L2(3e-4, 1e-4)
     stack = [
-        keras.InputSpec((4, 117, 216, 1)),
+        keras.Input((4, 117, 216, 1)),
         layers.Bidirectional(layers.ConvLSTM2D(64, 5, **options)),
     ]
     stack += [layers.BatchNormalization(), layers.ELU()]
@@ -102,9 +102,29 @@ def baseline_cnn():
 def librosa_files(folder):
     import librosa
 
-    label, paths = baseline_cnn(), sorted(Path(folder).iterdir())
-    label(librosa.load(paths[0], sr=48_000)[0])
-    return once(lambda: [label(librosa.load(path, sr=48_000)[0]) for path in paths]) / len(paths)
+    label = baseline_cnn()
+    return each_file(lambda path: label(librosa.load(path, sr=48_000)[0]), folder)
+
+
+def litert_files(folder, weights):
+    """YAMNet in Google's runtime, on adjacent patches, with soundfile and soxr."""
+    import soundfile
+    import soxr
+    from ai_edge_litert.interpreter import Interpreter
+
+    yamnet = Interpreter(weights, num_threads=1)
+    yamnet.allocate_tensors()
+    (given,), (scores,) = yamnet.get_input_details(), yamnet.get_output_details()
+    size = int(given["shape"][0])
+
+    def label(path):
+        samples = soxr.resample(*soundfile.read(path, dtype="float32"), 16_000)
+        for start in range(0, len(samples) - size + 1, size):
+            yamnet.set_tensor(given["index"], samples[start : start + size])
+            yamnet.invoke()
+            yamnet.get_tensor(scores["index"])
+
+    return each_file(label, folder)
 
 
 def librosa_script(path):

@@ -104,8 +104,10 @@ def waits(hours, answers):
         page.wait_for_selector(".excerpt[data-loaded]")
         time.sleep(1)
         page.evaluate("delays.length = 0")
-        for key in generator.integers(1, 10, size=80):
+        for number, key in enumerate(generator.integers(1, 10, size=80)):
             page.keyboard.press(str(key))
+            while page.evaluate("delays.length") <= number:
+                time.sleep(0.01)
             time.sleep(0.3)
         keys = np.array(page.evaluate("delays")) / 1000
         # With the page's own polling off, nothing else refits first.
@@ -115,7 +117,6 @@ def waits(hours, answers):
             answer_at_random(project, 1, generator)
             refits.append(page.evaluate(TIMED_CALL, ["v1/excerpts", {"source": "suggested"}]))
             calendars.append(page.evaluate(TIMED_CALL, ["v1/calendar?recorder=A", None]))
-    assert len(keys) == 80
     cells = (
         f"{shown(np.median(own))} ({shown(max(own))})"
         for own in (keys, refits, openings, calendars)

@@ -2,12 +2,19 @@
 
 import sys
 import time
+from pathlib import Path
 
 
 def best_of(work, times=5):
     """The shortest time of several, after one run that warms up."""
     work()
     return min(once(work) for _ in range(times))
+
+
+def each_file(work, folder, count=100):
+    """The time for one of the folder's first files."""
+    paths = sorted(Path(folder).iterdir())[: int(count)]
+    return best_of(lambda: [work(path) for path in paths], 3) / len(paths)
 
 
 def once(work):

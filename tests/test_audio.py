@@ -1,3 +1,4 @@
+import io
 import struct
 
 import numpy as np
@@ -11,6 +12,7 @@ from soundscene import SoundsceneError, read_audio
 from soundscene.audio.decode import open_decoder
 from soundscene.audio.encode import encode, write_audio
 from soundscene.audio.find import find_recordings
+from soundscene.audio.mp3 import has_even_frames
 from soundscene.audio.samples import as_samples, mix
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import Window, converted, cover, slide
@@ -124,6 +126,17 @@ def test_reading_a_part_equals_slicing_the_whole(tmp_path, suffix):
     whole, rate = read_audio(tmp_path / f"a.{suffix}")
     part, _ = read_audio(tmp_path / f"a.{suffix}", start=4.5, end=6)
     np.testing.assert_allclose(part, whole[:, int(4.5 * rate) : 6 * rate], atol=1e-4)
+
+
+@pytest.mark.parametrize("rate", [8000, 22_050, 44_100])
+def test_a_quick_seek_in_an_mp3_lands_on_the_very_sample(tmp_path, rate):
+    write_audio(path := tmp_path / "even.mp3", noise(40, rate), rate)
+    whole, _ = read_audio(path)
+    assert has_even_frames(io.BytesIO(path.read_bytes()))
+    assert not has_even_frames(io.BytesIO(path.read_bytes()[:-1000]))
+    for start in range(3, 39, 3):
+        part, _ = read_audio(path, start=start, end=start + 1)
+        np.testing.assert_allclose(part, whole[:, start * rate : (start + 1) * rate], atol=1e-5)
 
 
 def test_folders_are_searched_for_recordings_alone(tmp_path):

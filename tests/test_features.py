@@ -65,16 +65,20 @@ def test_long_audio_in_pieces_equals_one_shot(monkeypatch, transform, samples):
     np.testing.assert_allclose(transform(signal, 44_100), whole, atol=1e-6, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("size", "channels"), [(6, 1), (400, 1), (704, 2), (1888, 2)])
-def test_the_graphs_fourier_transform_equals_numpys(size, channels):
+@pytest.mark.parametrize(
+    ("size", "hop", "channels"), [(6, 7, 1), (400, 160, 1), (704, 441, 2), (1888, 944, 2)]
+)
+def test_the_graphs_fourier_transform_equals_numpys(size, hop, channels):
     random = np.random.default_rng(0)
-    cut, taper = random.standard_normal((2, channels, 3, size), np.float32), random.random(size)
-    argument = ndonnx.argument(shape=("batch", *cut.shape[1:]), dtype=ndonnx.float32)
-    graph = ndonnx.build({"cut": argument}, {"parts": fourier.spectrum(argument, taper)})
+    signal = random.standard_normal((2, channels, size + 3 * hop - 1), np.float32)
+    cut = np.stack([signal[..., n * hop : n * hop + size] for n in range(3)], axis=2)
+    taper = random.random(size)
+    argument = ndonnx.argument(shape=("batch", *signal.shape[1:]), dtype=ndonnx.float32)
+    graph = ndonnx.build({"signal": argument}, {"parts": fourier.spectrum(argument, taper, hop)})
     graph.ir_version = IR_VERSION
-    (parts,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"cut": cut})
+    (parts,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"signal": signal})
     expected = np.fft.rfft(cut * taper)[..., :-1].transpose(3, 1, 0, 2).reshape(-1, channels, 6)
-    np.testing.assert_allclose(parts[0::2] + 1j * parts[1::2], expected, atol=1e-4)
+    np.testing.assert_allclose(parts[: size // 2] + 1j * parts[size // 2 :], expected, atol=1e-4)
 
 
 def test_enhancement_follows_the_papers_equations():

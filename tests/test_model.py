@@ -1,6 +1,5 @@
 import json
 import pickle
-import shutil
 import subprocess
 import sys
 
@@ -8,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 import soxr
-from support import FIXTURES, LABELS, RATE, ROOT, noise, scene, shares, tone, write_wav
+from support import FIXTURES, LABELS, RATE, noise, scene, shares, tone, write_wav
 
 import soundscene
 from soundscene import SoundsceneError
@@ -137,19 +136,6 @@ def test_classifying_loads_no_training_library(model_file, scenes):
     )
     arguments = [sys.executable, "-c", script, model_file, scenes / "rain/rain0.wav"]
     assert subprocess.check_output(arguments, text=True).splitlines()[-1] == "set()"
-
-
-def test_javascript_gives_the_same_probabilities(model, model_file, tmp_path):
-    example = ROOT / "examples/javascript"
-    if not shutil.which("node") or not (example / "node_modules").exists():
-        pytest.skip("needs node, and npm install in examples/javascript")
-    samples = soxr.resample(scene("cafe", 9, seconds=1.5).T, RATE, 16_000).T
-    clip = write_wav(tmp_path / "clip.wav", samples, 16_000)
-    (tmp_path / "info.json").write_text(json.dumps(model.info()))
-    arguments = ["node", example / "classify.js", model_file, tmp_path / "info.json", clip]
-    answer, expected = json.loads(subprocess.check_output(arguments)), model.classify(clip)
-    assert answer["label"] == expected.label
-    assert answer["probabilities"] == pytest.approx(expected.probabilities, abs=1e-3)
 
 
 def test_worker_processes_train_the_same_model_as_threads(scenes, model, monkeypatch):

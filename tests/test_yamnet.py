@@ -17,8 +17,8 @@ from soundscene.data.downloads import weights as downloads
 from soundscene.features.yamnet_input import YamnetInput, patch_starts
 from soundscene.model.compiled import Compiled
 from soundscene.systems.pretrained.yamnet.encoder import class_logits, layer_means
-from soundscene.systems.pretrained.yamnet.network import without_overflow
 from soundscene.systems.pretrained.yamnet.weights import read_weights
+from soundscene.training.quantisation import without_overflow
 
 ONE_PATCH = Window(16_000, 1, 15_600)
 

@@ -7,7 +7,8 @@ import flatbuffers
 import numpy as np
 import tflite
 
-from soundscene.systems.pretrained.yamnet.weights import CLASS_NAMES, Layer, Quantisation, Weights
+from soundscene.systems.pretrained.yamnet.weights import CLASS_NAMES, Weights
+from soundscene.training.quantisation import Layer, Quantisation
 
 CHANNELS, LAYERS, HALVING_LAYERS = 16, 27, (0, 3, 7, 11, 23)
 SPECTROGRAM, RELU6 = Quantisation(3 / 64, 144), Quantisation(3 / 128, 0)

@@ -59,6 +59,8 @@ def peak(values: Array, axis: int | tuple[int, ...], *, keepdims: bool = False) 
 
 def pad(signal: Array, before: int, after: int) -> Array:
     """Add zeros to both ends of the last axis."""
+    if not before and not after:
+        return signal
     if not is_traced(signal):
         padded = np.empty((*signal.shape[:-1], before + signal.shape[-1] + after), signal.dtype)
         end = before + signal.shape[-1]
@@ -71,6 +73,15 @@ def pad(signal: Array, before: int, after: int) -> Array:
     return namespace(signal).asarray(op.pad(signal.unwrap_spox(), amounts))
 
 
+def stretch(signal: Array, start: int, length: int) -> Array:
+    """A part of the last axis. Outside the signal there are zeros."""
+    samples = signal.shape[-1]
+    first, last = (min(max(end, 0), samples) for end in (start, start + length))
+    inside = signal if last - first == samples else signal[..., first:last]
+    before = min(max(-start, 0), length)
+    return pad(inside, before, length - before - (last - first))
+
+
 def frames(signal: Array, *, length: int, hop: int, count: int, lead: int) -> Array:
     """Cut `[batch, channels, samples]` into `[batch, channels, count, length]`.
 
@@ -78,12 +89,12 @@ def frames(signal: Array, *, length: int, hop: int, count: int, lead: int) -> Ar
     """
     hops_in_frame = -(-length // hop)
     needed = (count - 1 + hops_in_frame) * hop
-    padded = pad(signal, lead, max(needed - lead - signal.shape[-1], 0))
+    padded = stretch(signal, -lead, needed)
     if not is_traced(signal):
         every = np.lib.stride_tricks.sliding_window_view(padded, length, axis=-1)
         return every[..., : count * hop : hop, :]
     xp = namespace(signal)
-    hops = xp.reshape(padded[..., :needed], (-1, signal.shape[1], needed // hop, hop))
+    hops = xp.reshape(padded, (-1, signal.shape[1], needed // hop, hop))
     parts = [
         hops[:, :, index : index + count, : min(hop, length - index * hop)]
         for index in range(hops_in_frame)

@@ -39,7 +39,8 @@ class Recording:
         """Stays the same when the file is moved or copied. Excerpts store it: never change it."""
         if self.known_identity:
             return self.known_identity
-        with open_decoder(self.path) as decoder:
+        # FFmpeg's packets decide where the first block ends.
+        with open_decoder(self.path, through_ffmpeg=True) as decoder:
             return f"{self.path.name} {digest(next(decoder.blocks()).tobytes())[:8]}"
 
     def time_at(self, seconds: float) -> datetime | None:

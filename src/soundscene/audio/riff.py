@@ -8,7 +8,7 @@ from typing import BinaryIO
 MOST_CHUNKS = 256
 LARGEST_NOTE_BYTES = 1 << 16
 _WRAP = 1 << 32
-_NOTE_CHUNKS = (b"fmt ", b"ds64", b"guan", b"wamd", b"bext", b"LIST")
+_NOTE_CHUNKS = (b"fmt ", b"ds64", b"guan", b"wamd", b"bext", b"LIST", b"id3 ", b"ID3 ")
 _LONG_FORMS = (b"RF64", b"BW64")
 
 
@@ -18,6 +18,14 @@ class Wav:
     declared_bytes: int
     real_bytes: int
     chunks: dict[bytes, bytes] = field(repr=False)
+
+    @property
+    def data_offset(self) -> int:
+        return self.size_offset + 4
+
+    @property
+    def has_id3(self) -> bool:
+        return b"id3 " in self.chunks or b"ID3 " in self.chunks
 
     @property
     def is_cut_off(self) -> bool:

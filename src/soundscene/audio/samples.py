@@ -40,7 +40,11 @@ def check_channels(channels: int, subject: str = "the audio") -> None:
 def to_float(samples: Array, subject: str = "the audio") -> Floats:
     """Scale integers to ±1, and refuse floats that are not sound."""
     if samples.dtype.kind == "f":
-        if not max(float(samples.max()), -float(samples.min())) <= LARGEST_SAMPLE:
+        # The sum of squares is a quick bound on all but the loudest audio.
+        flat = samples.ravel("K")
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_sound = np.sqrt(np.dot(flat, flat)) < 2**15
+        if not is_sound and not max(float(samples.max()), -float(samples.min())) <= LARGEST_SAMPLE:
             raise AudioError(
                 f"{subject} holds samples that are NaN, infinite or absurdly large. "
                 "Export it again from its source."

@@ -11,6 +11,7 @@ import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
+from soundscene.audio.mp3 import EvenFrames
 from soundscene.audio.riff import Wav
 from soundscene.audio.timing import Playhead, Run
 
@@ -36,7 +37,10 @@ Frames: TypeAlias = Iterator[tuple[Run, av.AudioFrame]]
 class Track:
     """It can be read once. `first` is `None` if nothing in it can be decoded."""
 
-    def __init__(self, container: InputContainer, wav: Wav | None, *, can_seek: bool) -> None:
+    def __init__(
+        self, container: InputContainer, wav: Wav | None, *, can_seek: bool, is_even_mp3: bool
+    ) -> None:
+        self._even_frames = EvenFrames() if is_even_mp3 else None
         self.container, self.stream, self.wav = container, container.streams.audio[0], wav
         self.kind = container.format.name.split(",")[0]
         self.playhead = Playhead(has_stamps=self.kind not in UNSTAMPED)
@@ -142,7 +146,8 @@ class Track:
     def _packets(self) -> Iterator[Packet]:
         for _ in range(MOST_READ_ERRORS):
             try:
-                yield from self.container.demux(self.stream)
+                packets = self.container.demux(self.stream)
+                yield from map(self._even_frames.stamp, packets) if self._even_frames else packets
             except av.FFmpegError:
                 continue
             except IndexError:  # PyAV's answer to a stream that appears in mid-file.

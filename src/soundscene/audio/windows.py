@@ -51,15 +51,20 @@ def resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterato
     # A stream for each channel saves interleaving the samples and taking them apart again.
     streams: list[soxr.ResampleStream] = []
     level: Array = None
+
+    def resample(block: Floats, *, is_last: bool = False) -> Floats:
+        rows = [own.resample_chunk(row, is_last) for own, row in zip(streams, block, strict=True)]
+        joined = rows[0][None] if len(rows) == 1 else np.stack(rows)
+        return joined if level is None else joined + level
+
     for block in blocks:
         if not streams:
             streams = [soxr.ResampleStream(old_rate, new_rate, 1) for _ in block]
             # A constant offset must stay constant to count as silence, not ring at its edges.
-            level = block[:, :1] * (np.ptp(block, axis=1, keepdims=True) == 0)
-        rows = zip(streams, block - level if level.any() else block, strict=True)
-        yield np.stack([stream.resample_chunk(row) for stream, row in rows]) + level
-    nothing = np.zeros(0, np.float32)
-    yield np.stack([stream.resample_chunk(nothing, last=True) for stream in streams]) + level
+            offsets = block[:, :1] * (np.ptp(block, axis=1, keepdims=True) == 0)
+            level = offsets if offsets.any() else None
+        yield resample(block if level is None else block - level)
+    yield resample(np.zeros((len(streams), 0), np.float32), is_last=True)
 
 
 def slide(
@@ -92,7 +97,8 @@ def slide(
 
 def batched(windows: Iterator[tuple[int, Floats]], size: int) -> Iterator[WindowBatch]:
     while some := list(islice(windows, size)):
-        yield np.array([start for start, _ in some]), np.stack([samples for _, samples in some])
+        starts, samples = zip(*some, strict=True)
+        yield np.array(starts), np.stack(samples) if size > 1 else samples[0][None]
 
 
 def cover(source: Source, window: Window) -> Iterator[WindowBatch]:

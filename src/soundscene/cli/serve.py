@@ -44,6 +44,9 @@ def studio(
 
     Example: soundscene studio wood/ card/
     """
+    # Its requests share the cores, and idle threads of the matrix library would spin on them.
+    # This is read when NumPy is imported.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from soundscene.project import Project
     from soundscene.studio.app import open_studio
 

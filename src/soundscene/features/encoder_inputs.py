@@ -41,7 +41,7 @@ class WhisperInput:
         ends = waveform[..., 1 : half + 1], waveform[..., -half - 1 : -1]
         mirrored = xp.concat([xp.flip(ends[0], axis=2), waveform, xp.flip(ends[1], axis=2)], axis=2)
         count = self.frame_count(waveform.shape[-1])
-        (power,) = mel.of_frames(frames(mirrored, length=FRAME, hop=HOP, count=count, lead=0))
+        (power,) = mel.frames_of(mirrored, count)
         decades = xp.log10(xp.maximum(silenced_above(self.top_hertz, mel, power), 1e-10))
         floor = peak(decades, axis=(1, 2), keepdims=True) - WHISPER_DECADES
         return (xp.maximum(decades, floor) + 4.0) / 4.0
@@ -83,7 +83,7 @@ class KaldiInput:
         cut = cut - xp.sum(cut, axis=-1, keepdims=True) / FRAME
         # The first sample has no predecessor, but the window is zero there.
         emphasised = pad(cut[..., 1:] - PRE_EMPHASIS * cut[..., :-1], 1, mel.fft_size - FRAME)
-        (power,) = mel.of_frames(emphasised)
+        power = mel.of_frames(emphasised[:, 0, :, :])
         floored = xp.maximum(
             silenced_above(self.top_hertz, mel, power), float(np.finfo(np.float32).eps)
         )

@@ -7,42 +7,74 @@ a sum along the row `k % outer` of those, each term turned by its twiddle factor
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, Ints, is_traced, matmul, namespace
+from soundscene.arrays import Array, Floats, Ints, is_traced, matmul, namespace, stretch
 
 
-def spectrum(cut: Array, taper: Floats) -> Array:
-    """Map frames `[batch, channels, frames, size]` to `[size, channels, batch * frames]`.
+def spectrum(signal: Array, taper: Floats, hop: int, *, removes_offset: bool = False) -> Array:
+    """Map `[batch, channels, samples]` to `[bins, channels, batch * frames]`, for each whole frame.
 
-    The rows are the real and imaginary parts, in turn, of each bin below half the rate.
+    A graph has no complex numbers, so there the real parts of the bins below half the rate are
+    followed by the imaginary ones. A frame's offset is its mean under the taper.
     """
+    averaging = taper / taper.sum() if removes_offset else None
     # onnxruntime's own DFT operator is several times slower than the two products.
-    return _by_products(cut, taper) if is_traced(cut) else _by_scipy(cut, taper)
+    return (_by_products if is_traced(signal) else _by_scipy)(signal, taper, hop, averaging)
 
 
-def _by_scipy(cut: Floats, taper: Floats) -> Array:
+def strengths(bins: Array, *, as_power: bool) -> Array:
+    """From one channel of a `spectrum` to the magnitudes or the powers `[bins, frames]`."""
+    xp = namespace(bins)
+    if is_traced(bins):
+        squares, half = bins * bins, bins.shape[0] // 2
+        power = squares[:half, :] + squares[half:, :]
+        return power if as_power else xp.sqrt(power)
+    magnitudes = np.abs(bins)
+    return np.square(magnitudes, out=magnitudes) if as_power else magnitudes
+
+
+def _by_scipy(signal: Floats, taper: Floats, hop: int, averaging: Floats | None) -> Array:
     import scipy.fft
 
-    _, channels, _, size = cut.shape
-    tapered = np.multiply(cut.swapaxes(0, 1), taper, order="C").reshape(channels, -1, size)
-    return scipy.fft.rfft(tapered).view(np.float32).transpose(2, 0, 1)[:size]
+    channels, size = signal.shape[1], len(taper)
+    cut = np.lib.stride_tricks.sliding_window_view(signal.swapaxes(0, 1), size, -1)[:, :, ::hop]
+    if averaging is not None:
+        cut = cut - np.vecdot(cut, averaging)[..., None]
+    tapered = np.multiply(cut, taper, order="C").reshape(channels, -1, size)
+    return scipy.fft.rfft(tapered).transpose(2, 0, 1)
 
 
-def _by_products(cut: Array, taper: Floats) -> Array:
+def _in_columns(signal: Array, size: int, hop: int) -> Array:
+    """`[size, channels * batch * frames]`. Samples are transposed before they are repeated."""
+    xp, (_, channels, samples) = namespace(signal), signal.shape
+    count, hops_in_frame = (samples - size) // hop + 1, -(-size // hop)
+    hops = count - 1 + hops_in_frame
+    whole = stretch(signal, 0, hops * hop)
+    by_channel = xp.permute_dims(whole, (1, 0, 2)) if channels > 1 else whole
+    by_hop = xp.reshape(xp.reshape(by_channel, (-1, hop)).T, (hop, -1, hops))
+    parts = [
+        by_hop[: min(hop, size - index * hop), :, index : index + count]
+        for index in range(hops_in_frame)
+    ]
+    return xp.reshape(xp.concat(parts, axis=0), (size, -1))
+
+
+def _by_products(signal: Array, taper: Floats, hop: int, averaging: Floats | None) -> Array:
     """With the frames along the last axis, each product is a wide one, and rows move whole."""
-    xp = namespace(cut)
-    _, channels, _, size = cut.shape
+    xp, channels, size = namespace(signal), signal.shape[1], len(taper)
     outer = _cheapest_factor(size)
     inner = size // outer
     bins = _bins_by_pair(size, outer)
 
-    by_channel = xp.permute_dims(cut, (1, 0, 2, 3)) if channels > 1 else cut
-    laid_out = xp.reshape(xp.reshape(by_channel, (-1, size)).T, (outer, inner, -1))
+    cut = _in_columns(signal, size, hop)
+    if averaging is not None:
+        cut = cut - matmul(averaging[None], cut)
+    laid_out = xp.reshape(cut, (outer, inner, -1))
     columns = xp.permute_dims(laid_out, (1, 0, 2))  # [inner, outer, frames]
     short = matmul(_short_transforms(taper, outer), columns)  # [inner, outer, frames]
     pairs = xp.reshape(short, (2 * inner, outer // 2, -1))
     by_pair = xp.permute_dims(pairs, (1, 0, 2))  # [outer / 2, 2 * inner, frames]
     parts = matmul(_twiddled_sums(bins, size, outer), by_pair)  # [outer / 2, 2 * inner, frames]
-    by_frequency = (2 * np.argsort(bins)[:, None] + np.arange(2)).ravel()  # [size]
+    by_frequency = (2 * np.argsort(bins) + np.arange(2)[:, None]).ravel()  # [size]
     return xp.take(xp.reshape(parts, (size, channels, -1)), xp.asarray(by_frequency), axis=0)
 
 

@@ -1,14 +1,15 @@
 """Mel spectrograms, and Hao's enhancement of them."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, frames, is_traced, matmul, namespace, peak
-from soundscene.features.fourier import spectrum
+from soundscene.arrays import Array, Floats, is_traced, matmul, namespace, peak, stretch
+from soundscene.features.fourier import spectrum, strengths
 from soundscene.features.views import View, from_basis, to_basis
 
 # Frames are transformed in blocks of this many samples, which stay in the processor's cache.
@@ -68,44 +69,50 @@ class Mel:
 
     def __call__(self, waveform: Array, views: Sequence[View] | None = None) -> list[Array]:
         """Map `[batch, channels, samples]` to `[batch, frames, bands]` for each view."""
-        size, count = self.fft_size, waveform.shape[-1] // self.hop + 1
-        basis = to_basis(waveform, views)
-        cut = frames(basis, length=size, hop=self.hop, count=count, lead=size // 2)
-        return self.of_frames(cut, views)
+        count = waveform.shape[-1] // self.hop + 1
+        return self.frames_of(waveform, count, lead=self.fft_size // 2, views=views)
 
-    def of_frames(self, cut: Array, views: Sequence[View] | None = None) -> list[Array]:
-        xp, count = namespace(cut), cut.shape[2]
-        taper, filters = _constants(self)
-        block = count if is_traced(cut) else max(BLOCK_SAMPLES // (self.fft_size * len(cut)), 1)
+    def of_frames(self, cut: Array) -> Array:
+        """From `[batch, frames, fft_size]` to `[batch, frames, bands]`."""
+        end_to_end = namespace(cut).reshape(cut, (-1, 1, cut.shape[1] * self.fft_size))
+        return replace(self, hop=self.fft_size).frames_of(end_to_end, cut.shape[1])[0]
+
+    def frames_of(
+        self, waveform: Array, count: int, *, lead: int = 0, views: Sequence[View] | None = None
+    ) -> list[Array]:
+        """So many frames, of which the first starts `lead` samples before the waveform."""
+        xp, (taper, filters) = namespace(waveform), _constants(self)
+        block = count
+        if not is_traced(waveform):
+            block = max(BLOCK_SAMPLES // (self.fft_size * len(waveform)), 1)
         blocks = []
-        for start in range(0, count, block):
-            some = cut if block >= count else cut[:, :, start : start + block, :]
-            if self.removes_offset:
-                some = some - matmul(some, taper[:, None] / taper.sum())
-            spectra = from_basis(spectrum(some, taper), views)
-            shape = (-1, some.shape[2], self.bands)
-            blocks.append([xp.reshape(self._pool(view, filters), shape) for view in spectra])
+        for first in range(0, count, block):
+            frames = min(block, count - first)
+            hops = frames - 1 + math.ceil(self.fft_size / self.hop)
+            some = stretch(waveform, first * self.hop - lead, hops * self.hop)
+            basis = to_basis(some, views)
+            bins = spectrum(basis, taper, self.hop, removes_offset=self.removes_offset)
+            pooled = (self._pool(view, filters) for view in from_basis(bins, views))
+            blocks.append([xp.reshape(each, (-1, frames, self.bands)) for each in pooled])
         return [xp.concat(list(parts), axis=1) for parts in zip(*blocks, strict=True)]
 
-    def _pool(self, parts: Array, filters: list[tuple[slice, Floats]]) -> Array:
-        """From `[(real, imaginary) × bins, frames]` to `[frames, bands]`."""
-        xp, squares = namespace(parts), parts * parts
-        if self.magnitude:
-            squares = xp.sqrt(squares[0::2, :] + squares[1::2, :])
-        return xp.concat([matmul(squares[span, :].T, part) for span, part in filters], axis=1)
+    def _pool(self, bins: Array, filters: list[tuple[slice, Floats]]) -> Array:
+        """From one view's spectrum to `[frames, bands]`."""
+        values = strengths(bins, as_power=not self.magnitude)
+        parts = [matmul(weights, values[span, :]) for span, weights in filters]
+        return namespace(bins).concat(parts, axis=0).T
 
 
 @lru_cache(maxsize=16)
 def _constants(mel: Mel) -> tuple[Floats, list[tuple[slice, Floats]]]:
-    """The taper, and the filterbank cut into the blocks of it that are not zero."""
+    """The taper, and the filterbank cut into the blocks `[bands, bins]` of it that are not zero."""
     # No filter reaches the bin at half the rate.
-    matrix = np.repeat(mel.filterbank[:-1], 1 if mel.magnitude else 2, axis=0)
-    filters = []
+    matrix, filters = mel.filterbank[:-1].T, []
     for start in range(0, mel.bands, BANDS_IN_PRODUCT):
-        part = matrix[:, start : start + BANDS_IN_PRODUCT]
-        used = np.flatnonzero(part.any(axis=1))
+        part = matrix[start : start + BANDS_IN_PRODUCT]
+        used = np.flatnonzero(part.any(axis=0))
         span = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
-        filters.append((span, np.ascontiguousarray(part[span], np.float32)))
+        filters.append((span, np.ascontiguousarray(part[:, span], np.float32)))
     return mel.taper.astype(np.float32), filters
 
 
@@ -137,14 +144,15 @@ def compress(power: Array) -> Array:
 
 
 def enhance(image: Array) -> Array:
-    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image from `compress`.
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image.
 
     They would send digital silence far under any sound. So its frames take no part, and get each
     band's mean over the others.
     """
     xp, axes = namespace(image), (-2, -1)
-    has_sound = peak(image, axis=-1, keepdims=True) > ENHANCEMENT_FLOOR
-    largest = xp.maximum(peak(image, axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
+    loudest = peak(xp.abs(image), axis=-1, keepdims=True)
+    has_sound = loudest > ENHANCEMENT_FLOOR
+    largest = xp.maximum(peak(loudest, axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
     sounding = xp.where(has_sound, image, largest)
     least = -peak(-sounding, axis=axes, keepdims=True)
     enhanced = xp.log((sounding - least + ENHANCEMENT_FLOOR) / largest)

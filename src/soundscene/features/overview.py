@@ -61,7 +61,7 @@ def overview(
         starts = np.arange(start, total - size + 1, step)
         if len(starts):
             cut = np.lib.stride_tricks.sliding_window_view(held, size)[start - offset :: step]
-            np.add.at(sums, starts // width, mel.of_frames(cut[None, None])[0][0])
+            np.add.at(sums, starts // width, mel.of_frames(cut[None])[0])
             np.add.at(counts, starts // width, 1)
             start = int(starts[-1]) + step
         held, offset = held[min(start, total) - offset :], min(start, total)

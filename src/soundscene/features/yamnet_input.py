@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, Ints, frames, namespace
+from soundscene.arrays import Array, Floats, Ints, namespace
 from soundscene.features.encoder_inputs import FRAME, HOP, SAMPLE_RATE, KaldiMel, silenced_above
 from soundscene.features.mel_bands import logarithm
 
@@ -23,6 +23,7 @@ class _YamnetMel(KaldiMel):
 MEL = _YamnetMel(
     sample_rate=SAMPLE_RATE,
     fft_size=512,
+    hop=HOP,
     bands=BANDS,
     lowest_hertz=125,
     highest_hertz=7500,
@@ -51,8 +52,7 @@ class YamnetInput:
     def __call__(self, waveform: Array) -> Array:
         """Map `[batch, 1, samples]` to `[batch, patches, frames, bands]`."""
         xp, samples = namespace(waveform), waveform.shape[-1]
-        cut = frames(waveform, length=MEL.fft_size, hop=HOP, count=frame_count(samples), lead=0)
-        (magnitudes,) = MEL.of_frames(cut)
+        (magnitudes,) = MEL.frames_of(waveform, frame_count(samples))
         spectrogram = logarithm(silenced_above(self.top_hertz, MEL, magnitudes), FLOOR)
         rows = patch_starts(samples)[:, None] + np.arange(PATCH_FRAMES)
         patches = xp.take(spectrogram, xp.asarray(rows.ravel()), axis=1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from soundscene.audio.windows import Window
 from soundscene.files import digest
 
 _PROBE_BYTES = 1 << 16
+# Each of thousands of answers asks for its recording's path, which is slow to parse.
+_as_path = lru_cache(maxsize=4096)(Path)
 
 
 def fingerprint(path: Path) -> str:
@@ -50,7 +53,7 @@ class Entry:
 
     @property
     def path(self) -> Path:
-        return Path(self.file)
+        return _as_path(self.file)
 
     @property
     def seconds(self) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -54,7 +54,7 @@ def read_labels(index: Index) -> Iterator[tuple[Clip, Entry | None]]:
 def _listed(index: Index) -> Iterator[tuple[Clip, Entry | None]]:
     path = index.project / LABELS
     files = cache(lambda: FileIndex(entry.path for entry in index.entries))
-    for clip in listed_clips(path, may_be_empty=True) if path.exists() else ():
+    for clip in _clips_of(path, path.read_bytes()) if path.exists() else ():
         keyed = index.by_key.get(clip.columns.get(RECORDING, ""))
         # A row that was copied to another file may still have the old one's key.
         entry = keyed if keyed and keyed.path.name == clip.path.name else None
@@ -74,13 +74,19 @@ def _listed(index: Index) -> Iterator[tuple[Clip, Entry | None]]:
         yield replace(clip, path=entry.path if entry else clip.path, columns=columns), entry
 
 
+@lru_cache(maxsize=1)
+def _clips_of(path: Path, content: bytes) -> list[Clip]:
+    """The studio reads each version of the file twice: to show it, and to change it."""
+    return listed_clips(path, may_be_empty=True)
+
+
 def as_unchanged(clip: Clip, entry: Entry | None) -> Change:
     """A row as a change that leaves it as it is."""
     label = clip.label if clip.label_column else clip.columns.get(TAGS, "")
     cells = {**clip.columns, "group": clip.group or "", "fold": clip.fold}
     own = {name: cell for name, cell in cells.items() if cell and name != TAGS}
-    place = str(absolute(clip.path)), entry.key if entry else "", clip.start, clip.end
-    return Change(*place, clip.is_check, label, label, own)
+    file, key = (entry.file, entry.key) if entry else (str(absolute(clip.path)), "")
+    return Change(file, key, clip.start, clip.end, clip.is_check, label, label, own)
 
 
 def change_labels(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event
 from typing import Any
 
 from fastapi import HTTPException, UploadFile
@@ -20,9 +20,6 @@ from soundscene.model.smoothing import Smoothing
 from soundscene.model.timeline import Timeline
 from soundscene.outputs.text.timelines import as_record, write_timelines
 from soundscene.server.media import as_spectrogram
-
-SHORT_WAV_BYTES = 4 << 20
-_READING = Lock()
 
 
 @dataclass(frozen=True)
@@ -91,19 +88,9 @@ class UploadJob:
         # The decoder gets the open file and never its name, which is only text in the reply.
         self.upload.file.seek(0)
         with open_decoder(self.upload.file, name=self.name) as decoder:
-            if wav := decoder.wav:
+            if decoder.wav:
                 self._check(decoder.stated_seconds or 0)
-            source: Source = decoder
-            if (
-                wav
-                and decoder.stated_seconds
-                and wav.real_samples
-                and wav.real_bytes <= SHORT_WAV_BYTES
-            ):
-                # Its packets are so quick that two threads would only trade the interpreter lock.
-                with _READING:
-                    source = decoder.in_memory()
-            yield decoder, Watched(source, self._check)
+            yield decoder, Watched(decoder, self._check)
 
     def _check(self, seconds: float) -> None:
         if self.abandoned.is_set():

@@ -9,7 +9,7 @@ from soundscene.index.space import unit
 from soundscene.parallel.state import ignoring_warnings
 from soundscene.project.teaching.pool import Pool
 
-MOST_CLUSTERS, LEAST_MEMBERS = 16, 20
+MOST_CLUSTERS, LEAST_MEMBERS = 16, 12
 ENOUGH_EXCERPTS = 4000
 
 

@@ -5,6 +5,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from soundscene.index.store import Index
 from soundscene.model.decision import SceneDecision
 from soundscene.model.tag_decision import TagDecision
 from soundscene.model.window_scores import WindowScores
+from soundscene.parallel.state import one_blas_thread
 from soundscene.project.learning import INSIDE, stored_of
 from soundscene.project.teaching.answers import Answer, Answers
 from soundscene.training.calibrated import Calibrated, calibrate
 from soundscene.training.encoder import VECTOR
 from soundscene.training.examples import Examples
 from soundscene.training.linear.head import fit_linear
-from soundscene.training.linear.novelty import THRESHOLD
+from soundscene.training.linear.novelty import THRESHOLD, Novelty, fit_novelty
 from soundscene.training.store import FeatureStore
 from soundscene.training.tags.head import TagHead, fit_tag_head
 
@@ -34,15 +36,15 @@ ROWS_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class Draft:
-    """`corpus` has a clip for each of `answers`, and `vectors` are their windows.
+    """`corpus` has a clip for each of `answers`, and `examples` are their windows.
 
     Clip `held_out[i]` got `probabilities[i]` from a head that had not heard its group.
     """
 
     head: Calibrated | TagHead
+    examples: Examples
     answers: Sequence[Answer]
     corpus: Corpus
-    vectors: Floats
     held_out: Ints
     probabilities: Floats
 
@@ -54,10 +56,17 @@ class Draft:
     def decision(self) -> SceneDecision | TagDecision:
         if isinstance(self.head, TagHead):
             return TagDecision(self.labels, self.head.thresholds)
-        return SceneDecision(self.labels, THRESHOLD if self.head.novelty else None)
+        return SceneDecision(self.labels, THRESHOLD)
+
+    @cached_property
+    def novelty(self) -> Novelty | None:
+        """Fitted only when asked for, since it takes as long as the head and ranks nothing."""
+        if isinstance(self.head, TagHead):
+            return None
+        with one_blas_thread():
+            return fit_novelty(self.head.classifier, self.examples, self.head.held_out)
 
     def scores(self, vectors: Ints, *, with_novelty: bool = False) -> WindowScores:
-        """Novelty takes several times as long as the rest."""
         head, rows = self.head, np.arange(len(vectors))
         probabilities = np.empty((len(rows), len(self.labels)), np.float32)
         novelty = np.full(len(rows), -np.inf)
@@ -66,10 +75,10 @@ class Draft:
             batch = vectors[some].astype(np.float32)
             if isinstance(head, TagHead):
                 probabilities[some] = head(batch)
-            elif with_novelty and head.novelty:
-                probabilities[some], novelty[some] = head({VECTOR: batch})
             else:
-                probabilities[some], _ = replace(head, novelty=None)({VECTOR: batch})
+                probabilities[some], _ = head({VECTOR: batch})
+            if with_novelty and self.novelty:
+                novelty[some] = self.novelty(batch)
         return WindowScores(rows, probabilities, novelty, ~np.asarray(vectors.any(axis=1)))
 
     def given(self, probabilities: Floats) -> Flags:
@@ -111,7 +120,7 @@ def fit_draft(index: Index, answers: Answers) -> Draft | None:
     store = FeatureStore(arrays, np.arange(len(owners)), owners, np.zeros_like(owners))
     examples = Examples(corpus.truth, store)
     head, held_out, probabilities = (_fit_tags if answers.are_tags else _fit_scenes)(examples)
-    return Draft(head, kept, corpus, arrays[VECTOR], held_out, probabilities)
+    return Draft(head, examples, kept, corpus, held_out, probabilities)
 
 
 def _as_learnt(clip: Clip, answer: Answer, index: Index, *, is_tagged: bool) -> Clip:
@@ -121,7 +130,7 @@ def _as_learnt(clip: Clip, answer: Answer, index: Index, *, is_tagged: bool) -> 
 
 
 def _fit_scenes(examples: Examples) -> tuple[Calibrated, Ints, Floats]:
-    head = calibrate(fit_linear(examples), examples)
+    head = calibrate(fit_linear(examples), examples, with_novelty=False)
     if not head.held_out.held_out_fits:
         return head, np.zeros(0, int), np.zeros((0, examples.label_count))
     return head, head.held_out.clips, head.held_out.probabilities(head.temperature or 1.0)

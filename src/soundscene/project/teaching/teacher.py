@@ -31,6 +31,8 @@ from soundscene.project.teaching.suggestions import (
     from_clusters,
     least_sure,
 )
+from soundscene.training.encoder import VECTOR
+from soundscene.training.linear.novelty import THRESHOLD
 
 T = TypeVar("T")
 
@@ -107,7 +109,7 @@ class Teacher:
         given = draft.given(scores.probabilities) & ~is_silent
         if not isinstance(decision, SceneDecision):
             return (*draft.labels, NONE), np.hstack([given, ~given.any(axis=1, keepdims=True)])
-        is_novel = (scores.novelty[:, None] > (decision.unknown_threshold or 0)) & ~is_silent
+        is_novel = (scores.novelty[:, None] > THRESHOLD) & ~is_silent
         return (*draft.labels, UNKNOWN, SILENCE), np.hstack(
             [given & ~is_novel, is_novel, is_silent]
         )
@@ -163,7 +165,7 @@ class Teacher:
     ) -> list[Group]:
         pool = self.pool
         is_free, _ = self._free_and_asked(pool, seen)
-        known = pool.index.space.points(draft.vectors)
+        known = pool.index.space.points(draft.examples.values(VECTOR))
         asked = np.concatenate([known, pool.points[pool.within(seen)]])
         return least_sure(pool, draft, is_free, asked, label)
 

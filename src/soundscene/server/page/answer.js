@@ -6,7 +6,7 @@ const MOST_BARS = 12;
 const EXPLANATIONS = new Map([
   ["(unknown)", "This sound is unlike those that the model was taught, or the model is not sure enough."],
   ["(silence)", "The signal is flat here, so there is nothing to judge."],
-  ["(none)", "No tag reaches its threshold here."],
+  ["(none)", "No tag is heard clearly enough here."],
 ]);
 
 /** That of (unknown), (silence) or (none) is of a label that was not given, so none is shown. */

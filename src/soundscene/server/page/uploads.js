@@ -30,6 +30,7 @@ export async function droppedFiles({ items }, extensions) {
 function mainLabels({ segments }) {
   const seconds = new Map();
   for (const { label, start, end } of segments) seconds.set(label, (seconds.get(label) ?? 0) + end - start);
+  if (seconds.size > 1) seconds.delete("(none)");
   const ranked = [...seconds.keys()].sort((a, b) => seconds.get(b) - seconds.get(a));
   return ranked.slice(0, 2).join(", ") + (ranked.length > 2 ? ` and ${ranked.length - 2} more` : "");
 }

@@ -33,7 +33,9 @@ export function drawLanes(box, lanes, from, to) {
       const picking = onPick ? { type: "button", ariaLabel: segment.label, onclick: () => onPick(segment) } : {};
       return element(onPick ? "button" : "span", { style, title: segment.label, ...picking }, text);
     });
-    return element("div", { className: name ? "lane named" : "lane" }, ...blocks, name && element("b", {}, name));
+    // A lane's name must not hide the segments that have names of their own.
+    const title = name && element("b", {}, name);
+    return element("div", { className: name ? "lane named" : "lane" }, ...(onPick ? [title, ...blocks] : [...blocks, title]));
   }));
 }
 

@@ -8,15 +8,18 @@ import { $, button, counted, dot, element, percent, quiet } from "./shared/dom.j
 import { attempt, showProblem } from "./shared/shell.js";
 import { areTags, colour, keptCurrent, state } from "./state.js";
 
-// While answers come quickly, the model is refitted at most this often.
+// While answers come quickly, the model is refitted at most this often, and for a fifth of the time.
 const REFIT_MILLISECONDS = 1500;
+let lastRefit = 0;
 
 /** The server's report on the latest fit: null with too few answers, undefined before the first. */
 export let learning;
 
 export const updateLearning = keptCurrent(() => state.version, async () => {
-  if (learning !== undefined && $("learn-view").hidden) await new Promise((wait) => setTimeout(wait, REFIT_MILLISECONDS));
+  if (learning !== undefined && $("learn-view").hidden) await new Promise((wait) => setTimeout(wait, Math.max(REFIT_MILLISECONDS, 4 * lastRefit)));
+  const began = performance.now();
   learning = await call("v1/learning");
+  lastRefit = performance.now() - began;
   if (!$("learn-view").hidden) draw();
 }, (error) => error.status && error.status !== 401 && showProblem(error.message));
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from soundscene.arrays import Array
 from soundscene.choices import Rule
 from soundscene.features.mel_bands import Mel, compress, enhance, fft_size_for
@@ -10,6 +12,7 @@ from soundscene.training.fit import Curve
 from soundscene.training.inputs import InputSpec
 from soundscene.training.neural.spectra import Items
 from soundscene.training.neural.system import NeuralSystem, Spectrogram, Voter
+from soundscene.training.neural.view_network import Trained
 from soundscene.training.settings import default, setting
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ FRAME_SECONDS = 2048 / 48_000
 # Running statistics lag behind the weights, and the last batch norm, whose input hardly varies,
 # magnifies that lag into wrong labels. So they are measured anew, on this many windows.
 NORM_ITEMS = 128
+# The windows that tell what range each layer's bytes must span.
+RANGE_ITEMS = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +46,7 @@ class Hao2018(NeuralSystem):
     enhancement: bool = setting(True, "Apply Equations 1 to 4 to each spectrogram.")
     l1: float = setting(3e-4, "L1 penalty on the convolutions' kernels.")
     l2: float = setting(1e-4, "L2 penalty on the convolutions' kernels.")
+    int8: bool = setting(False, "Compute the networks in bytes: faster on a processor.")
     patience: int = setting(5, "Epochs without a better validation loss before the rate halves.")
 
     def mel(self, sample_rate: int) -> Mel:
@@ -66,3 +72,12 @@ class Hao2018(NeuralSystem):
         )
         schedule = replace(self.schedule, halve_after=self.patience, norm_items=NORM_ITEMS)
         return network, train(network, items, validation, schedule, job)
+
+    def for_use(self, network: "Network", items: Items, device: str) -> Trained:
+        if not self.int8:
+            return super().for_use(network, items, device)
+        from soundscene.systems.hao2018.quantised import quantised
+
+        chosen = items.shuffled(np.random.default_rng(0))[:RANGE_ITEMS]
+        size = super().for_use(network, items, "cpu").size()
+        return quantised(network, items.take(chosen)[0], size)

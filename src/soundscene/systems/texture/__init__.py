@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from soundscene.arrays import Array, frames
+from soundscene.arrays import Array
 from soundscene.features.mel_bands import Mel, fft_size_for
 from soundscene.features.texture import FRAME_SECONDS, HOP_SECONDS, TextureStatistics
 from soundscene.features.views import mono
@@ -48,8 +48,7 @@ class Texture(LinearSystem):
         statistics = TextureStatistics(count, bands)
 
         def encode(waveform: Array) -> Array:
-            cut = frames(mono(waveform), length=mel.fft_size, hop=mel.hop, count=count, lead=0)
-            (power,) = mel.of_frames(cut)
+            (power,) = mel.frames_of(mono(waveform), count)
             return statistics(power[..., :bands])
 
         identity = digest(self.name, mel, bands, spec.window)

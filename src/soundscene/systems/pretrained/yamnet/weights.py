@@ -9,28 +9,9 @@ import numpy as np
 import tflite
 
 from soundscene.arrays import Floats, Ints
+from soundscene.training.quantisation import Layer, Quantisation
 
 CLASS_NAMES = "yamnet_label_list.txt"
-
-
-@dataclass(frozen=True)
-class Quantisation:
-    """An unsigned byte stands for `scale * (byte - zero_point)`."""
-
-    scale: float
-    zero_point: int
-
-
-@dataclass(frozen=True)
-class Layer:
-    """A convolution. Its output's range ends at 0 and at 6 or less, which is its ReLU6."""
-
-    kernel: Ints  # int8 [outputs, inputs / groups, height, width]
-    kernel_scales: Floats  # [outputs]
-    bias: Ints  # int32 [outputs], in steps of the input's scale times the kernel's
-    stride: int
-    groups: int
-    output: Quantisation
 
 
 @dataclass(frozen=True)
