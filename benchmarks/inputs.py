@@ -64,7 +64,7 @@ def many_takes(count):
     return made(f"{count}-takes", make)
 
 
-def model(dataset="urban", system="texture", encoder=None):
+def model(dataset="urban", system="texture", encoder=None, int8=False):
     """Training does not change a model's speed, so only the default system gets much of it."""
 
     def make(folder):
@@ -73,7 +73,8 @@ def model(dataset="urban", system="texture", encoder=None):
             listed = rows(dataset, "stereo.csv")[::30]
         settings = {"epochs": 1} if hasattr(SYSTEMS[system], "epochs") else {}
         settings |= {"encoder": f"openai/{encoder}", "altered_copies": 0} if encoder else {}
+        settings |= {"int8": True} if int8 else {}
         data = manifest(folder / "clips.csv", listed)
         soundscene.train(data, system, **settings).save(folder / "model.onnx")
 
-    return made(f"model-{dataset}-{system}-{encoder}", make) / "model.onnx"
+    return made(f"model-{dataset}-{system}-{encoder}{'-int8' * int8}", make) / "model.onnx"

@@ -81,6 +81,11 @@ def classify(folder, model, count=100):
     return each_file(soundscene.load(model).classify, folder, count)
 
 
+def call(method, model, path):
+    work = getattr(soundscene.load(model), method)
+    return best_of(lambda: work(path), 20 if Path(path).stat().st_size < 1 << 20 else 1)
+
+
 def decode(folder):
     return each_file(soundscene.read_audio, folder, 20)
 

@@ -13,7 +13,7 @@ from common import DATA, fresh, header, line, manifest, rows, run_named
 from conditions import RATE
 from inputs import recording
 from mixtures import WINDOW, at_level, is_tested, mixtures, sounds
-from speed import COMMAND, shown, whole
+from running import COMMAND, shown, whole
 
 import soundscene
 from soundscene.audio.encode import write_audio

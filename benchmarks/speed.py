@@ -1,151 +1,49 @@
-"""Time the product beside its peers, in one run: make benchmark [ONLY=files] [SYSTEMS=texture]"""
+"""Time the product, also beside its peers: make benchmark [ONLY=files] [SYSTEMS=texture]"""
 
 import os
-import subprocess
 import sys
 import time
-from pathlib import Path
+from functools import partial
 
+import beside_peers
 import numpy as np
-from common import DATA, WORK, header, line, manifest, rows, run_named
+from common import DATA, WORK, header, line, manifest, run_named
 from inputs import clips, made, many_takes, model, recording
-from load import under_load
+from load import one_upload, under_load
+from running import COMMAND, ONE_THREAD, in_turns, own, shown, whole
 
-import soundscene
-from soundscene.audio.encode import write_audio
 from soundscene.files import make_folder
+from soundscene.model import cuda
 from soundscene.systems import SYSTEMS
 
-HERE = Path(__file__).parent
-PEER_PYTHON = os.environ.get("SOUNDSCENE_PEERS", HERE.parent / ".venv-peers/bin/python")
-COMMAND = [sys.executable, "-m", "soundscene"]
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 # The clips and the hours that they get, in place of 1,000 and 1.
 SLOW_SYSTEMS = {"hao2018": (6, 0.01)}
-# A child's peak memory starts from its parent's, so a small process stands in between.
-_MEASURE = (
-    "import resource, subprocess, sys, time; started = time.perf_counter();"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(time.perf_counter() - started, resource.getrusage(-1).ru_maxrss / 1024)"
-)
 
 
-def output_of(command, env=None):
-    finished = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, env=os.environ | (env or {})
-    )
-    if finished.returncode:
-        sys.exit(finished.stderr)
-    return [float(word) for word in finished.stdout.splitlines()[-1].split()]
+def interfaces():
+    header("Work", "Command", "Python", "HTTP API")
+    for work, task, path in (
+        ("A clip's label", "classify", clips() / "00000.wav"),
+        ("An hour's label", "classify", recording(1)),
+        ("An hour's timeline", "timeline", recording(1)),
+        ("Ten hours' timeline", "timeline", recording(10, "flac")),
+    ):
+        command = min(whole(*COMMAND, task, model(), path)[0] for _ in range(2))
+        times = command, own("call", task, model(), path), one_upload(model(), task, path)
+        line(work, *map(shown, times))
 
 
-def own(*task, env=None):
-    return output_of([sys.executable, HERE / "own_tasks.py", *task], env)[0]
-
-
-def peer(*task, env=None):
-    return output_of([PEER_PYTHON, HERE / "peer_tasks.py", *task], env)[0]
-
-
-def whole(*command):
-    """Seconds and peak MiB of a whole process."""
-    return output_of([sys.executable, "-c", _MEASURE, *command])
-
-
-def shown(seconds):
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * scale:.3g} {unit}"
-
-
-def versus(work, ours, name, theirs):
-    line(work, shown(ours), name, shown(theirs), f"{theirs / ours:.1f}×")
-
-
-def comparison():
-    header("Work", "soundscene", "Peer", "Its time", "Ratio")
-
-
-def features():
-    comparison()
-    for task, work in (("cqt", "CQT, three views"), ("mel", "Mel, four views")):
-        versus(work, own(task, env=ONE_THREAD), "librosa", peer(task, env=ONE_THREAD))
-
-
-def networks():
-    two = manifest(make_folder(WORK) / "two.csv", rows("urban")[::100])
-    comparison()
-    ours = own("xu_training", DATA / "urban/clips.csv")
-    versus("Xu, training on a frame", ours, "Keras", peer("xu_training"))
-    versus(
-        "Hao, training on a clip and view", own("hao_training", two), "Keras", peer("hao_training")
-    )
-    versus(
-        "Hao, labelling a clip and view", own("hao_inference", two), "Keras", peer("hao_inference")
-    )
-
-
-def gpu():
-    import torch
-
-    if torch.cuda.is_available():
-        header("GPU", "Hao at full width: clips a second, for each view")
-        line(torch.cuda.get_device_name(), f"{1 / own('hao_on_gpu', DATA / 'urban/clips.csv'):.0f}")
-
-
-def files():
-    def as_wav(folder):
-        for row in rows("esc10"):
-            path = make_folder(folder / row["label"]) / f"{row['file'].stem}.wav"
-            write_audio(path, *soundscene.read_audio(row["file"]))
-
-    comparison()
-    data, svm, one = made("esc10-wav", as_wav), WORK / "svm", clips() / "00000.wav"
-    ours = whole(*COMMAND, "train", data, "-o", WORK / "trained.onnx")[0]
-    versus("`train` on esc10", ours, "pyAudioAnalysis", peer("pyaudioanalysis_training", data, svm))
-    ours = whole(*COMMAND, "classify", model(), clips(count=2000))[0] / 2000
-    versus(
-        "`classify`, each of 2,000 clips", ours, "librosa and CNN", peer("librosa_files", clips())
-    )
-    versus("the same", ours, "pyAudioAnalysis", peer("pyaudioanalysis_files", clips(), svm))
-    ours = own("classify", clips(), model(), env=ONE_THREAD | {"SOUNDSCENE_THREADS": "1"})
-    theirs = peer("librosa_files", clips(), env=ONE_THREAD)
-    versus("`Model.classify`, a clip on one thread", ours, "librosa and CNN", theirs)
-    ours = min(whole(*COMMAND, "classify", model(), one) for _ in range(5))
-    theirs = min(
-        whole(PEER_PYTHON, HERE / "peer_tasks.py", "librosa_script", one) for _ in range(2)
-    )
-    work = f"`classify`, one clip, as a process of {ours[1]:.0f} MiB"
-    versus(work, ours[0], f"librosa and torch, {theirs[1]:.0f} MiB", theirs[0])
-
-
-def whisper():
-    comparison()
-    for dataset, seconds in (("esc10", 5), ("urban", 10)):
-        folder = clips(seconds=seconds)
-        ours = own("classify", folder, model(dataset, "pretrained", "whisper-base"), 4)
-        versus(f"`pretrained`, a clip of {seconds} s", ours, "transformers", own("whisper", folder))
-
-
-def archives():
-    comparison()
-    hour = whole(*COMMAND, "timeline", model(), recording(1))
-    versus(
-        "`timeline`, an hour",
-        hour[0],
-        "librosa and CNN",
-        peer("librosa_stream", recording(1), 10, 5),
-    )
-    ten = whole(*COMMAND, "timeline", model(), recording(10))
-    header("`timeline` of WAV", "Times real time", "Memory")
-    for hours, (seconds, memory) in ((1, hour), (10, ten)):
-        line(f"{hours} h", f"{3600 * hours / seconds:,.0f}", f"{memory:.0f} MiB")
-    header("Work", "One core", "Two cores", "Ratio")
+def scaling():
+    header("`timeline` of WAV", "Memory")
+    for hours in (1, 10):
+        line(f"{hours} h", f"{whole(*COMMAND, 'timeline', model(), recording(hours))[1]:.0f} MiB")
+    header("Work", "Two cores against one")
     for work, command in (
         ("`classify`, 10,000 clips of 1 s", ("classify", model("esc10"), clips("wav", 10_000, 1))),
         ("`timeline`, 3 hours", ("timeline", model(), recording(3))),
     ):
         one, two = (whole(*COMMAND, *command, "--threads", count)[0] for count in (1, 2))
-        line(work, shown(one), shown(two), f"{one / two:.2f}×")
+        line(work, f"{one / two:.2f}×")
 
 
 def formats():
@@ -244,6 +142,27 @@ def server():
     line(f"{rate:.0f}", f"{rate / batch:.0%}", failures, shown(slowest), f"{early} to {late} MiB")
 
 
+def int8():
+    sides = [model(system="hao2018"), model(system="hao2018", int8=True)]
+    header("`hao2018`, a clip", "float32", "int8", "Ratio")
+    for threads, env in (("One thread", ONE_THREAD), ("Two cores", None)):
+        runs = (partial(own, "classify", clips(), path, 1, env=env) for path in sides)
+        floats, bytes_ = in_turns(*runs, rounds=1)
+        line(threads, shown(floats), shown(bytes_), f"{floats / bytes_:.1f}×")
+
+
+def gpu():
+    import torch
+
+    if torch.cuda.is_available():
+        header("GPU", "Hao at full width: clips a second, for each view")
+        line(torch.cuda.get_device_name(), f"{1 / own('hao_on_gpu', DATA / 'urban/clips.csv'):.0f}")
+    if cuda.is_installed():
+        command = "classify", model(system="hao2018"), clips(count=1000), "--device", "cuda"
+        header("`classify` with `hao2018` on the GPU, times real time")
+        line(f"{10_000 / whole(*COMMAND, *command)[0]:.0f}")
+
+
 if __name__ == "__main__":
-    beside_peers = [features, networks, files, whisper, archives]
-    run_named([*beside_peers, formats, systems, transforms, commands, server, gpu], sys.argv[1:])
+    alone = [interfaces, formats, systems, int8, transforms, commands, scaling, server, gpu]
+    run_named([*beside_peers.SECTIONS, *alone], sys.argv[1:])

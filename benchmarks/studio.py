@@ -16,7 +16,7 @@ import numpy as np
 from common import fresh, header, line, rows
 from inputs import made, recording
 from playwright.sync_api import sync_playwright
-from speed import COMMAND, shown
+from running import COMMAND, shown
 
 import soundscene
 from soundscene.index.entries import fingerprint

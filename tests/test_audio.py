@@ -10,9 +10,12 @@ from support import noise, parse_csv, tone, wav_bytes, write_wav
 
 from soundscene import SoundsceneError, read_audio
 from soundscene.audio.decode import open_decoder
+from soundscene.audio.decoders import FfmpegDecoder
 from soundscene.audio.encode import encode, write_audio
 from soundscene.audio.find import find_recordings
 from soundscene.audio.mp3 import has_even_frames
+from soundscene.audio.pcm import Pcm
+from soundscene.audio.riff import read_wav_header
 from soundscene.audio.samples import as_samples, mix
 from soundscene.audio.sources import MemorySource
 from soundscene.audio.windows import Window, converted, cover, slide
@@ -137,6 +140,34 @@ def test_a_quick_seek_in_an_mp3_lands_on_the_very_sample(tmp_path, rate):
     for start in range(3, 39, 3):
         part, _ = read_audio(path, start=start, end=start + 1)
         np.testing.assert_allclose(part, whole[:, start * rate : (start + 1) * rate], atol=1e-5)
+
+
+def decoded(content, **options):
+    with open_decoder(io.BytesIO(content), name="clip", **options) as decoder:
+        facts = decoder.sample_rate, decoder.codec, decoder.seconds, decoder.damage
+        return type(decoder), decoder.in_memory().samples.tolist(), facts
+
+
+@given(st.sampled_from(["wav", "float"]), st.integers(1, 2), st.integers(1, 20_000), st.data())
+def test_an_ordinary_wav_is_read_directly_and_as_ffmpeg_reads_it(kind, channels, samples, data):
+    encode(content := io.BytesIO(), [noise(samples / 8000, 8000, channels=channels)], 8000, kind)
+    part = {"start": data.draw(st.integers(0, samples - 1)) / 8000}
+    part["end"] = data.draw(st.sampled_from([None, part["start"] + 0.5]))
+    _, *direct = decoded(content.getvalue(), **part)
+    assert decoded(content.getvalue(), through_ffmpeg=True, **part) == (FfmpegDecoder, *direct)
+
+
+def test_only_what_is_plainly_sound_passes_ffmpeg_by():
+    burst = np.zeros((2, 8000))
+    burst[:, 100] = -1934 / 32_767, 19_999 / 32_767  # The two words that open an S/PDIF burst.
+    with_id3 = wav_bytes(noise(1), chunks=[(b"id3 ", b"ID3\x03" + bytes(6))])
+    for content, is_direct in (
+        (wav_bytes(noise(1)), True),
+        (with_id3, False),
+        (wav_bytes(burst), False),
+    ):
+        file = io.BytesIO(content)
+        assert bool(Pcm.of(file, read_wav_header(file))) == is_direct
 
 
 def test_folders_are_searched_for_recordings_alone(tmp_path):

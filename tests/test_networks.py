@@ -118,7 +118,8 @@ def test_mono_data_trains_mid_alone(tmp_path):
     assert [curve.name for curve in fitted.curves] == ["the mid network"]
 
 
-def test_the_best_validation_epoch_is_kept_and_stale_ones_end_training(scenes):
+def test_the_best_validation_epoch_is_kept_and_stale_ones_end_training(scenes, monkeypatch):
+    monkeypatch.setattr("soundscene.training.voters.LEAST_VALIDATION_CLIPS", 1)
     options = {"learning_rate": 0.05, "patience": 2}
     fitted, scores, _ = fit(scenes, "dcase2017", epochs=50, **options)
     losses = fitted.curves[0].validation

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support import LABELS, needs_torch, noise, parse_csv, write_table, write_wav
 
@@ -15,7 +16,23 @@ def one_fold(scenes, tmp_path):
     return write_table(tmp_path / "clips.csv", [["file", "label", "fold"], *rows])
 
 
-def test_xus_experiments_train_each_network_once(cli, one_fold, tmp_path):
+@pytest.fixture
+def heard(monkeypatch):
+    """Each network that was run, with what it was given."""
+    from soundscene.training.neural.network import Frozen
+
+    calls, run = [], Frozen.__call__
+
+    def watched(network, inputs):
+        if isinstance(inputs, np.ndarray):
+            calls.append((network, inputs.tobytes()))
+        return run(network, inputs)
+
+    monkeypatch.setattr(Frozen, "__call__", watched)
+    return calls
+
+
+def test_xus_experiments_train_and_run_each_network_once(cli, one_fold, heard, tmp_path):
     write_wav(tmp_path / "challenge/audio/1.wav", noise(2))
     options = ["--set", "epochs=1", "--set", "xu2017.views=left,mid", "--test", "challenge"]
     finished = cli("reproduce", "xu2017", one_fold, "-o", "out", *options)
@@ -24,6 +41,8 @@ def test_xus_experiments_train_each_network_once(cli, one_fold, tmp_path):
     # Two views for the fold and two for all the data, six more alphas, both stages of the
     # separate training, and the baseline.
     assert len(list(tmp_path.glob("out/checkpoints/*.pt"))) == 2 + 2 + 6 + 2 + 1
+    # The fold's two views, six more alphas, the separate training, and the baseline.
+    assert (len(dict(heard)), len(set(heard))) == (2 + 6 + 1 + 1, len(heard))
     first, second, _ = json.loads((tmp_path / "out/results.json").read_text())["tables"]
     assert len(first["rows"]["accuracy"]) == 8
     assert first["rows"]["accuracy"]["α = 0.9"] == second["rows"]["accuracy"]["M"]
@@ -37,7 +56,9 @@ def test_xus_experiments_train_each_network_once(cli, one_fold, tmp_path):
     assert (again.status, "has been changed" in again.err) == (1, True)
 
 
-def test_haos_experiments_show_the_papers_figures_on_its_dataset(one_fold, tmp_path, monkeypatch):
+def test_haos_experiments_show_the_papers_figures_on_its_dataset(
+    one_fold, heard, tmp_path, monkeypatch
+):
     dataset = replace(
         reproduce.read_dataset(one_fold), public_name="TUT Urban Acoustic Scenes 2018"
     )
@@ -53,3 +74,4 @@ def test_haos_experiments_show_the_papers_figures_on_its_dataset(one_fold, tmp_p
     ]
     assert len(list(tmp_path.glob("out/figure?.png"))) == 3
     assert len(list(tmp_path.glob("out/checkpoints/*.pt"))) == 2
+    assert (len(dict(heard)), len(set(heard))) == (2, len(heard))

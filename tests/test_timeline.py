@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 from support import COMMAND, LABELS, RATE, noise, parse_csv, scene, tone, write_wav
 
 import soundscene
+from soundscene import read_audio
 from soundscene.audio import sources
 from soundscene.audio.live import Microphone
+from soundscene.audio.sources import MemorySource
 from soundscene.data.readers.layouts import read_dataset
-from soundscene.model.smoothing import absorb_short_runs, best_path, runs
+from soundscene.model.shared_frames import SharedFrames
+from soundscene.model.smoothing import Smoothing, absorb_short_runs, best_path, runs
+from soundscene.model.window_scores import WindowScores
 
 
 def test_scenes_are_found_at_their_times(model, walk):
@@ -121,3 +125,18 @@ def test_a_listener_that_falls_behind_drops_the_oldest_audio():
         microphone.capture(np.full((1000, 1), second, np.float32), 1000, None, None)
     assert next(microphone.blocks())[0, 0] == 7
     assert microphone.dropped_seconds == 7
+
+
+@pytest.mark.parametrize("hop", [None, 0.3, 0.333])
+def test_shared_frames_give_each_window_its_own_scores(model, walk, hop, monkeypatch):
+    samples = read_audio(walk)[0][:, :-1234]
+    samples[:, 30 * RATE : 35 * RATE] = 0
+    source, calls, share = MemorySource(samples, RATE), [], SharedFrames.__call__
+    alone = WindowScores.joined(model.window_scores(source, Smoothing(hop), live=True))
+    monkeypatch.setattr("soundscene.model.scoring.BATCHES_BEFORE_SHARING", 0)
+    monkeypatch.setattr(SharedFrames, "__call__", lambda *given: calls.append(1) or share(*given))
+    together = WindowScores.joined(model.window_scores(source, Smoothing(hop)))
+    # A third of a second is no whole number of frames.
+    assert bool(calls) == (hop != 0.333)
+    for name, values in vars(alone).items():
+        np.testing.assert_allclose(getattr(together, name), values, atol=1e-4, err_msg=name)

@@ -17,6 +17,8 @@ IGNORED_TAIL = 0.1
 SILENT_RANGE = 2.0**-23
 BATCH_SAMPLES = 1 << 18
 
+# A window's first sample, and the window as `[channels, samples]`.
+PlacedWindow = tuple[int, Floats]
 # The windows' first samples, and the windows as `[batch, channels, samples]`.
 WindowBatch = tuple[Ints, Floats]
 
@@ -69,7 +71,7 @@ def resampled(blocks: Iterable[Floats], old_rate: int, new_rate: int) -> Iterato
 
 def slide(
     blocks: Iterable[Floats], window: Window, hop: int, *, ignored_tail: int
-) -> Iterator[tuple[int, Floats]]:
+) -> Iterator[PlacedWindow]:
     """Windows every `hop` samples with their starts, and a last one that ends with the audio.
 
     Audio shorter than one window is tiled.
@@ -95,17 +97,20 @@ def slide(
     yield max(total - size, 0), np.tile(held, -(-size // held.shape[1]))[:, :size]
 
 
-def batched(windows: Iterator[tuple[int, Floats]], size: int) -> Iterator[WindowBatch]:
+def batched(windows: Iterator[PlacedWindow], size: int) -> Iterator[WindowBatch]:
     while some := list(islice(windows, size)):
         starts, samples = zip(*some, strict=True)
         yield np.array(starts), np.stack(samples) if size > 1 else samples[0][None]
 
 
-def cover(source: Source, window: Window) -> Iterator[WindowBatch]:
+def adjacent(source: Source, window: Window) -> Iterator[PlacedWindow]:
     """The windows whose mean stands for a whole clip."""
     blocks = converted(source, window.sample_rate, window.channels)
-    placed = slide(blocks, window, window.samples, ignored_tail=int(IGNORED_TAIL * window.samples))
-    return batched(placed, window.batch_size)
+    return slide(blocks, window, window.samples, ignored_tail=int(IGNORED_TAIL * window.samples))
+
+
+def cover(source: Source, window: Window) -> Iterator[WindowBatch]:
+    return batched(adjacent(source, window), window.batch_size)
 
 
 def is_silent(batch: Floats) -> Flags:

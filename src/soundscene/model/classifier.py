@@ -1,7 +1,6 @@
 """A trained model: the object that users hold."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,8 @@ from soundscene.audio.recording import Recording
 from soundscene.audio.sources import Source, Watched
 from soundscene.audio.windows import (
     Window,
-    WindowBatch,
-    batched,
+    adjacent,
     converted,
-    cover,
-    is_silent,
     slide,
 )
 from soundscene.files import PathLike, absolute
@@ -25,6 +21,7 @@ from soundscene.model.decision import SceneDecision
 from soundscene.model.metadata import Metadata
 from soundscene.model.prediction import Prediction
 from soundscene.model.runner import Runner
+from soundscene.model.scoring import Scorer
 from soundscene.model.smoothing import Smoothing
 from soundscene.model.tag_decision import TagDecision
 from soundscene.model.thresholds import Threshold, by_label
@@ -32,10 +29,6 @@ from soundscene.model.timeline import Timeline, to_timeline
 from soundscene.model.window_scores import WindowScores
 from soundscene.overwriting import Output
 from soundscene.parallel.runtime import RuntimeOptions
-from soundscene.parallel.threads import map_threads
-
-# Below this many batches, starting threads costs more than they save.
-BATCHES_WORTH_THREADS = 4
 
 Decision = SceneDecision | TagDecision
 
@@ -171,7 +164,8 @@ class Model:
 
     def classify_source(self, source: Source, decision: Decision | None = None) -> Prediction:
         watched = Watched(source)
-        windows = WindowScores.joined(self._score_all(cover(watched, self.window)))
+        scorer, placed = Scorer(self.runner, self.runtime), adjacent(watched, self.window)
+        windows = WindowScores.joined(scorer.in_batches(placed, self.window.samples))
         return (decision or self.decision()).for_length(watched.seconds).predict_whole(windows)
 
     def timeline_source(
@@ -191,10 +185,9 @@ class Model:
     ) -> Iterator[WindowScores]:
         """Overlapping windows up to the last sample. `live` answers each as soon as it is full."""
         blocks = converted(source, self.window.sample_rate, self.window.channels)
-        windows = slide(blocks, self.window, smoothing.hop_samples(self.window), ignored_tail=0)
-        if live:
-            return map(self._score, batched(windows, 1))
-        return self._score_all(batched(windows, self.window.batch_size))
+        hop, scorer = smoothing.hop_samples(self.window), Scorer(self.runner, self.runtime)
+        windows = slide(blocks, self.window, hop, ignored_tail=0)
+        return scorer.one_by_one(windows) if live else scorer.in_batches(windows, hop)
 
     def decision(self, unknown: bool = True, threshold: Threshold = None) -> Decision:
         limit, least = self.metadata.unknown_threshold, by_label(threshold, self.labels)
@@ -207,15 +200,3 @@ class Model:
             least=least,
             unknown_under_seconds=self.metadata.unknown_under_seconds,
         )
-
-    def _score(self, batch: WindowBatch) -> WindowScores:
-        starts, samples = batch
-        probabilities, novelty = self.runner(samples, self.runtime.threads)
-        return WindowScores(starts, probabilities, novelty, is_silent(samples))
-
-    def _score_all(self, batches: Iterator[WindowBatch]) -> Iterator[WindowScores]:
-        yield from map(self._score, islice(batches, BATCHES_WORTH_THREADS))
-        if (following := next(batches, None)) is not None:
-            yield from map_threads(
-                self.on_one_core._score, chain([following], batches), workers=self.runtime.cores
-            )

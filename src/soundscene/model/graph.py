@@ -1,16 +1,18 @@
 """Trace a function of the waveform into a model file."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar, copy_context
+from dataclasses import replace
 
 import ndonnx
 import numpy as np
 import onnx
 import spox
 
-from soundscene.arrays import Array, fits_float16
+from soundscene.arrays import Array, fits_float16, is_traced
 from soundscene.audio.windows import Window
 from soundscene.files import digest
-from soundscene.model.metadata import INPUT, PROBABILITIES, VECTOR, Metadata
+from soundscene.model.metadata import FRAMES, INPUT, PROBABILITIES, VECTOR, Metadata
 from soundscene.parallel.state import ignoring_warnings
 from soundscene.version import __version__
 
@@ -18,6 +20,17 @@ OPSET = 21
 # The version that came with opset 21. A newer one would shut out older runtimes for nothing.
 IR_VERSION = 10
 LEAST_HALVED = 8
+
+_SHARED: ContextVar[list[tuple[Array, int]] | None] = ContextVar("shared frames", default=None)
+
+
+def share_frames(frames: Array, hop: int) -> None:
+    """Note, for the file being built, `[batch, frames, bands]` that overlapping windows share.
+
+    Frame `n` must start at sample `n * hop`, and depend on no samples but its own.
+    """
+    if (shared := _SHARED.get()) is not None and is_traced(frames):
+        shared.append((frames, hop))
 
 
 def embed(network: onnx.ModelProto, *inputs: Array) -> list[Array]:
@@ -39,7 +52,18 @@ def trace(function: Callable[[Array], Mapping[str, Array]], window: Window) -> o
 def build(
     function: Callable[[Array], Mapping[str, Array]], window: Window, metadata: Metadata
 ) -> bytes:
-    model = trace(function, window)
+    shared: list[tuple[Array, int]] = []
+
+    def with_frames(waveform: Array) -> Mapping[str, Array]:
+        own = copy_context()
+        own.run(_SHARED.set, shared)
+        outputs = dict(own.run(function, waveform))
+        return outputs | {FRAMES: shared[0][0]} if shared else outputs
+
+    model = trace(with_frames, window)
+    if shared:
+        _name_frames(model.graph)
+        metadata = replace(metadata, frame_hop=shared[0][1])
     for output in model.graph.output:
         widths = {PROBABILITIES: [len(metadata.labels)], VECTOR: ["width"]}.get(output.name, [])
         output.CopyFrom(
@@ -53,6 +77,15 @@ def build(
     model.producer_name, model.producer_version = "soundscene", __version__
     onnx.helper.set_model_props(model, metadata.to_properties())
     return bytes(model.SerializeToString())
+
+
+def _name_frames(graph: onnx.GraphProto) -> None:
+    """The last output is a copy of the frames. The frames themselves take its name and place."""
+    copy = next(node for node in graph.node if FRAMES in node.output)
+    original = copy.input[0]
+    graph.node.remove(copy)
+    del graph.output[-1]
+    _rename(graph.node, lambda name: FRAMES if name == original else name)
 
 
 def _tidy(graph: onnx.GraphProto) -> None:
@@ -79,7 +112,7 @@ def _tidy(graph: onnx.GraphProto) -> None:
         elif is_new:
             tensors.append(onnx.numpy_helper.from_array(values, short))
 
-    public = {"", *(each.name for each in (*graph.input, *graph.output))}
+    public = {"", FRAMES, *(each.name for each in (*graph.input, *graph.output))}
 
     def short_name(name: str) -> str:
         return name if name in public else names.setdefault(name, f"v{len(names)}")

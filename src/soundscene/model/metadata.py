@@ -16,6 +16,8 @@ FORMAT_VERSION = 2
 INPUT, PROBABILITIES, NOVELTY = "waveform", "probabilities", "novelty"
 # Only a model that was trained on an index has this output.
 VECTOR = "vector"
+# A value inside the graph, of a model whose metadata has a `frame_hop`.
+FRAMES = "frames"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,7 @@ class Metadata:
     unknown_threshold: float | None = None
     unknown_under_seconds: float = 0.0
     index_encoder: str | None = None
+    frame_hop: int = 0
     thresholds: tuple[float, ...] | None = None  # Only a tag model has them.
 
     @property
@@ -65,6 +68,8 @@ class Metadata:
             properties |= {"task": self.task, "thresholds": json.dumps(self.thresholds)}
         if self.index_encoder:
             properties["index_encoder"] = self.index_encoder
+        if self.frame_hop:
+            properties["frame_hop"] = str(self.frame_hop)
         return properties
 
     @classmethod
@@ -91,6 +96,7 @@ class Metadata:
                 unknown_threshold=None if threshold is None else float(threshold),
                 unknown_under_seconds=float(properties.get("unknown_under_seconds", 0)),
                 index_encoder=properties.get("index_encoder"),
+                frame_hop=max(int(properties.get("frame_hop", 0)), 0),
                 thresholds=_thresholds(properties) if version > SCENE_FORMAT else None,
             )
             metadata._check()

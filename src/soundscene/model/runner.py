@@ -10,6 +10,7 @@ from soundscene.errors import ModelError, SoundsceneError, UsageError
 from soundscene.model import cuda
 from soundscene.model.batching import Batcher
 from soundscene.model.session import Session
+from soundscene.model.shared_frames import SharedFrames
 from soundscene.parallel.runtime import RuntimeOptions
 from soundscene.progress import log
 
@@ -33,6 +34,7 @@ class Runner:
         self.metadata, self.window = first.metadata, first.window
         self._by_threads, self._lock = {runtime.threads: first}, Lock()
         self._gpu: Batcher | None = None
+        self._shared: SharedFrames | None = None
         self._windows_run = 0
         self.may_move = runtime.device == "auto" and cuda.is_installed() and not self._is_in_bytes
         if runtime.device.startswith("cuda"):
@@ -51,6 +53,17 @@ class Runner:
             self._windows_run += len(batch)
             self.expect(self._windows_run)
         return (self._gpu or self._on_processor(threads))(batch)
+
+    def sharing_frames(self, hop: int) -> SharedFrames | None:
+        """For windows `hop` samples apart, if they have frames in common."""
+        frame_hop = self.metadata.frame_hop
+        if not frame_hop or hop % frame_hop or hop > self.window.samples // 2 or self._gpu:
+            return None
+        if self._shared is None:
+            whole = self._on_processor(1)
+            with self._lock:
+                self._shared = self._shared or SharedFrames(self._content, whole)
+        return self._shared
 
     def expect(self, windows: float) -> None:
         operations = self.metadata.multiply_accumulates

@@ -55,7 +55,7 @@ class Session:
         self.metadata = Metadata.from_properties(properties, name)
         self.window = self._read_window(inputs, outputs)
         has_novelty = NOVELTY in outputs and self.metadata.unknown_threshold is not None
-        self._outputs = [PROBABILITIES, NOVELTY] if has_novelty else [PROBABILITIES]
+        self.outputs = [PROBABILITIES, NOVELTY] if has_novelty else [PROBABILITIES]
 
     def _read_window(self, inputs: dict[str, list[Any]], outputs: list[str]) -> Window:
         match inputs.get(INPUT), len(inputs), outputs[:1] == [PROBABILITIES]:
@@ -70,12 +70,16 @@ class Session:
     def __call__(self, batch: Floats) -> tuple[Floats, Floats]:
         """Probabilities `[batch, labels]` and novelty `[batch]`, which is 0 if there is none."""
         try:
-            probabilities, *novelty = self._session.run(self._outputs, {INPUT: batch})
+            results = self._session.run(self.outputs, {INPUT: batch})
         except Exception as error:
             reason = str(error).splitlines()[0][-200:]
             raise ModelError(f'"{self.name}" failed to run: {reason}. Copy it again.') from error
-        novelty = novelty or [np.zeros(len(batch), np.float32)]
-        shapes = (len(batch), len(self.metadata.labels)), (len(batch),)
+        return self.checked(results, len(batch))
+
+    def checked(self, results: list[Floats], windows: int) -> tuple[Floats, Floats]:
+        probabilities, *novelty = results
+        novelty = novelty or [np.zeros(windows, np.float32)]
+        shapes = (windows, len(self.metadata.labels)), (windows,)
         is_shaped = (probabilities.shape, novelty[0].shape) == shapes
         if not (is_shaped and self._are_probabilities(probabilities)):
             raise ModelError(f'"{self.name}" does not give probabilities. Copy or train it again.')

@@ -58,7 +58,8 @@ class Layer:
 def convolve(values: Var, steps: Quantisation, layer: Layer) -> Var:
     _, inputs, side, _ = layer.kernel.shape
     if layer.groups == 1 and (empty := -inputs % CHANNELS_AT_ONCE):
-        values = op.pad(values, op.const([0, empty]), axes=op.const([1]))
+        # With `axes` in place of the zeros, onnxruntime fails when it reorders the dimensions.
+        values = op.pad(values, op.const([0, 0, 0, 0, 0, empty, 0, 0]))
         layer = replace(layer, kernel=np.pad(layer.kernel, [(0, 0), (0, empty), (0, 0), (0, 0)]))
     if layer.groups == 1:
         layer = without_overflow(layer)

@@ -47,8 +47,12 @@ class Texture(LinearSystem):
         bands = mel.bands_under(spec.top_hertz)
         statistics = TextureStatistics(count, bands)
 
+        # Imported here, because `info` lists the systems without the means to trace them.
+        from soundscene.model.graph import share_frames
+
         def encode(waveform: Array) -> Array:
             (power,) = mel.frames_of(mono(waveform), count)
+            share_frames(power, mel.hop)
             return statistics(power[..., :bands])
 
         identity = digest(self.name, mel, bands, spec.window)
