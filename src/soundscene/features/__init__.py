@@ -94,7 +94,7 @@ def compress(power: ArrayLike) -> Floats:
 
 
 def enhance(image: ArrayLike) -> Floats:
-    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image, but for digital silence."""
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image, with a floor for digital silence."""
     enhanced: Floats = mel_bands.enhance(_as_spectrogram(image, least_axes=2))
     return enhanced
 

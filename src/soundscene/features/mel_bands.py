@@ -16,6 +16,8 @@ from soundscene.features.views import View, from_basis, to_basis
 BLOCK_SAMPLES = 1 << 18
 BANDS_IN_PRODUCT = 16
 ENHANCEMENT_FLOOR = 1e-6
+# As a share of the image's peak. It rises with the silence, so that one dropout changes less.
+FLOOR_BESIDE_SILENCE, SILENT_SHARE_FOR_FULL_FLOOR = 0.1, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,17 +148,17 @@ def compress(power: Array) -> Array:
 def enhance(image: Array) -> Array:
     """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image.
 
-    They would send digital silence far under any sound. So its frames take no part, and get each
-    band's mean over the others.
+    They would send digital silence, and the fades into it, so far down that the sound itself would
+    be a small detail. So an image with such frames gets a higher floor.
     """
     xp, axes = namespace(image), (-2, -1)
-    loudest = peak(xp.abs(image), axis=-1, keepdims=True)
-    has_sound = loudest > ENHANCEMENT_FLOOR
-    largest = xp.maximum(peak(loudest, axis=axes, keepdims=True), ENHANCEMENT_FLOOR)
-    sounding = xp.where(has_sound, image, largest)
-    least = -peak(-sounding, axis=axes, keepdims=True)
-    enhanced = xp.log((sounding - least + ENHANCEMENT_FLOOR) / largest)
-    weights = xp.astype(has_sound, image.dtype)
-    count = xp.maximum(xp.sum(weights, axis=-2, keepdims=True), 1.0)
-    usual = xp.sum(enhanced * weights, axis=-2, keepdims=True) / count
-    return xp.where(has_sound, enhanced, usual)
+    loudest = peak(xp.abs(image), axis=-1, keepdims=True)  # [..., frames, 1]
+    largest = peak(loudest, axis=axes, keepdims=True)
+    is_silent = xp.astype(loudest <= ENHANCEMENT_FLOOR, xp.float32)
+    silent_share = xp.sum(is_silent, axis=-2, keepdims=True) * (1 / image.shape[-2])
+    raised = (
+        xp.minimum(silent_share * (1 / SILENT_SHARE_FOR_FULL_FLOOR), 1.0) * FLOOR_BESIDE_SILENCE
+    )
+    above_least = image + peak(-image, axis=axes, keepdims=True)
+    floor = ENHANCEMENT_FLOOR + raised * largest
+    return xp.log((above_least + floor) / xp.maximum(largest, ENHANCEMENT_FLOOR))
