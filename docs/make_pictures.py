@@ -51,7 +51,7 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         page.goto(re.search(r"http\S+", server.stderr.readline().decode())[0])
         page.wait_for_selector("#drop")
         page.set_input_files("#files", [walk, folder / "new/cafe.wav", folder / "new/rain.wav"])
-        page.click("#stage", position={"x": 420, "y": 100})
+        page.click(".stage", position={"x": 420, "y": 100})
         page.wait_for_timeout(1500)
         page.screenshot(path=IMAGES / "page.png")
         server.terminate()
