@@ -26,7 +26,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import soundscene
 from soundscene.audio.encode import write_audio
-from soundscene.data.corpus.protocol import EvaluationProtocol, given_splits
+from soundscene.data.corpus.protocol import EvaluationProtocol, evaluation_protocol, given_splits
 from soundscene.data.corpus.reading import read_usable
 from soundscene.data.corpus.splits import grouped_splits
 from soundscene.data.readers.layouts import read_dataset
@@ -35,7 +35,7 @@ from soundscene.evaluation.result import score
 from soundscene.systems import configure
 from soundscene.training.calibrated import calibrate
 from soundscene.training.fit import predict
-from soundscene.training.preparation import FeatureCache, prepare
+from soundscene.training.preparation import FeatureCache
 from soundscene.training.system import Run
 
 SYSTEMS = ("texture", "ensemble")
@@ -208,20 +208,21 @@ def encoders():
         line(f"`{name}`", *scores, f"{1000 * seconds:.0f} ms")
 
 
-def full_width():
-    """Hao's network at full width, on the first second of twenty clips."""
-    listed = [row | {"end": 1} for row in rows("urban")[::7][:20]]
-    corpus = read_usable(read_dataset(manifest(fresh("twenty") / "clips.csv", listed)))
-    settings = {"views": "mid", "validation": 0, "fusion": "mean", "epochs": 15, "batch_size": 10}
-    (system,), run = (
-        configure(["hao2018"], settings | {"learning_rate": 0.01}),
-        Run(calibrate=False),
-    )
-    prepared = prepare(system, corpus, run)
-    header("Cross-entropy in each epoch")
-    line(np.round(system.fit(prepared.examples, prepared.spec, run).curves[0].training, 2).tolist())
+def int8():
+    """Hao at full width learns the first second of two folds of esc10, and labels the rest."""
+    listed = [row | {"end": 1, "fold": "" if row["fold"] in "12" else "1"} for row in rows("esc10")]
+    corpus = read_usable(read_dataset(manifest(fresh("int8") / "clips.csv", listed)))
+    settings = {"views": "mid", "validation": 0, "epochs": 10, "learning_rate": 0.003}
+    run, found = Run(checkpoints=fresh("int8-checkpoints"), calibrate=False), []
+    for in_bytes in (False, True):
+        (system,) = configure(["hao2018"], settings | {"int8": in_bytes})
+        features = FeatureCache(system, corpus, run)
+        found.append(cross_validate(system, features, evaluation_protocol(corpus, 0), run))
+    header("Accuracy in float32", "In int8", "Labels unchanged")
+    shares = (each.predicted == each.truth for each in found)
+    line(*(f"{each.mean():.1%}" for each in (*shares, found[0].predicted == found[1].predicted)))
 
 
 if __name__ == "__main__":
     quick = [splits, field, robustness, unknown, events, timelines]
-    run_named([*quick, encoders, full_width], sys.argv[1:])
+    run_named([*quick, encoders, int8], sys.argv[1:])

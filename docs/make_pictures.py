@@ -24,7 +24,8 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
     parts = [scene(label, 6, seconds=seconds) for label, seconds in WALK.items()]
     write_audio(walk, np.concatenate(parts, axis=1), RATE)
     subprocess.run(
-        [*COMMAND, "timeline", model, walk, "--plot", IMAGES / "timeline.png"], check=True
+        [*COMMAND, "timeline", model, walk, "--plot", IMAGES / "timeline.png", "--overwrite"],
+        check=True,
     )
 
     generator, files = np.random.default_rng(0), []
@@ -37,7 +38,7 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         takes = [scene(label, hour % 6, 5 + part, seconds=7.5) for part, label in enumerate(labels)]
         write_audio(files[-1], np.concatenate(takes, axis=1), RATE)
     subprocess.run([*COMMAND, "timeline", model, *files, "-o", folder / "week.csv"], check=True)
-    plot = ["--by", "day", "--plot", IMAGES / "survey.png"]
+    plot = ["--by", "day", "--plot", IMAGES / "survey.png", "--overwrite"]
     subprocess.run([*COMMAND, "summary", folder / "week.csv", *plot], check=True)
 
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -47,11 +48,11 @@ with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
     with subprocess.Popen(
         [*COMMAND, "serve", model, "--port", "0"], stderr=subprocess.PIPE
     ) as server:
-        page.set_viewport_size({"width": 1100, "height": 900})
+        page.set_viewport_size({"width": 1100, "height": 960})
         page.goto(re.search(r"http\S+", server.stderr.readline().decode())[0])
         page.wait_for_selector("#drop")
         page.set_input_files("#files", [walk, folder / "new/cafe.wav", folder / "new/rain.wav"])
-        page.click(".stage", position={"x": 420, "y": 100})
+        page.click(".stage", position={"x": 540, "y": 100})
         page.wait_for_timeout(1500)
         page.screenshot(path=IMAGES / "page.png")
         server.terminate()

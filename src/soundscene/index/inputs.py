@@ -3,15 +3,18 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from soundscene.audio.find import find_recordings
 from soundscene.errors import DataError
 from soundscene.files import PathLike
 from soundscene.index.folder import is_project
-from soundscene.index.store import Index
+
+if TYPE_CHECKING:
+    from soundscene.index.store import Index
 
 
-def only_index(given: Sequence[PathLike]) -> Index | None:
+def only_index(given: Sequence[PathLike]) -> "Index | None":
     """That of the project, if nothing else is given."""
     return _index_at(given[0]) if len(given) == 1 else None
 
@@ -25,9 +28,11 @@ def recordings_in(given: Sequence[PathLike]) -> list[Path]:
     return find_recordings(expanded)
 
 
-def _index_at(place: object) -> Index | None:
+def _index_at(place: object) -> "Index | None":
     if not (isinstance(place, str | os.PathLike) and is_project(Path(place))):
         return None
+    from soundscene.index.store import Index
+
     if not (index := Index(Path(place))).entries:
         raise DataError(f'"{place}" has no recordings yet. Add some with "soundscene index".')
     return index

@@ -29,7 +29,7 @@ def open_session(content: bytes, runtime: RuntimeOptions, gpu: str | None = None
     providers = [cuda.provider(gpu)] if gpu else ["CPUExecutionProvider"]
     session = onnxruntime.InferenceSession(content, options, providers, enable_fallback=False)
     if gpu and cuda.PROVIDER not in session.get_providers():
-        raise ModelError("NVIDIA's libraries were not found")
+        raise ModelError("NVIDIA's driver or libraries were not found")
     return session
 
 
