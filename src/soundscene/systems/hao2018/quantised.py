@@ -28,16 +28,20 @@ ENTER, FORGET, CANDIDATE, LEAVE = range(4)
 def quantised(network: Any, sample: Floats, size: Size) -> GraphNetwork:
     """`network` is a trained `BiLstmCnn`, and `sample` is `[windows, frames, bands]`."""
     spectrogram = spox.argument(spox.Tensor(np.float32, (None, *sample.shape[1:])))
-    image = Maps.of(op.unsqueeze(spectrogram, op.const([1])), torch.from_numpy(sample)[:, None])
+    windows = torch.from_numpy(sample)
+    image = Maps.of(op.unsqueeze(spectrogram, op.const([1])), windows[:, None])
     lstm, norm, _, *layers = network.body
     maps = _convolutions(layers, _normalised_states(lstm, norm, image))
     # The last layers are small, and their batch norm would magnify any rounding.
     last, head = fuse_conv_bn_eval(*network.to_labels[:2]), fuse_linear_bn_eval(*network.head)
     by_label = op.elu(op.conv(maps.floats, *_constants(last.weight, last.bias), pads=[1] * 4))
     logits = op.gemm(_mean(by_label), *_constants(head.weight, head.bias), transB=1)
-    outputs = {"probabilities": op.softmax(logits), "embedding": _mean(maps.floats)}
-    graph = spox.build({"spectrogram": spectrogram}, outputs)
-    return GraphNetwork(graph, replace(size, parameter_bytes=size.parameters))
+    inputs, size = {"spectrogram": spectrogram}, replace(size, parameter_bytes=size.parameters)
+    # Most of what rounding does to the logits is the same for every window, and can be taken back.
+    (found,) = GraphNetwork(spox.build(inputs, {"logits": logits}), size)(sample)
+    (drift,) = _constants((torch.from_numpy(found) - network.score(windows)[0]).mean(dim=0))
+    outputs = {"probabilities": op.softmax(op.sub(logits, drift)), "embedding": _mean(maps.floats)}
+    return GraphNetwork(spox.build(inputs, outputs), size)
 
 
 def _constants(*tensors: Tensor) -> list[Var]:
