@@ -20,6 +20,10 @@ import soundscene
 from soundscene.cli import main
 from soundscene.data.downloads import weights
 
+# The suite runs two tests at once, and idle threads that spin would slow both. The libraries read
+# these as they load, in the workers that start after this.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_THREAD_TIMEOUT="4")
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -37,8 +41,6 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOUNDSCENE_CACHE", str(folder))
         patch.delenv("SOUNDSCENE_MODELS", raising=False)
-        # The suite runs two tests at once, and idle threads that spin would slow both.
-        patch.setenv("OMP_WAIT_POLICY", "PASSIVE")
         yield folder
 
 

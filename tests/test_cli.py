@@ -191,7 +191,10 @@ def test_a_closed_pipe_is_quiet(model_file, scenes):
 
 
 @needs_torch
-def test_train_gives_no_estimate_from_a_few_clips_that_chose_the_best_epoch(cli, scenes):
+def test_train_gives_no_estimate_from_a_few_clips_that_chose_the_best_epoch(
+    cli, scenes, monkeypatch
+):
+    monkeypatch.setattr("soundscene.training.voters.LEAST_VALIDATION_CLIPS", 1)
     options = ["--system", "dcase2017", "--set", "epochs=2", "--set", "validation=0.3"]
     said = cli("train", scenes, "-o", "tuned.onnx", *options).out
     assert "cannot score it" in said

@@ -1,4 +1,4 @@
-"""The readings of Hao et al., their network in bytes, and what a small validation set may not decide."""
+"""The readings of Hao et al., int8, and what a small validation set may not decide."""
 
 import numpy as np
 import onnx
@@ -15,7 +15,7 @@ from soundscene.systems import configure
 from soundscene.training.preparation import prepare
 from soundscene.training.system import Run
 
-SMALL = {"width": 0.07, "steps": 2, "sample_rate": 16_000, "batch_size": 8}
+SMALL = {"width": 0.07, "steps": 2, "sample_rate": 16_000, "window": 1, "batch_size": 8}
 
 
 @given(st.integers(0, 99), st.lists(st.booleans(), min_size=1, max_size=12))
@@ -47,10 +47,11 @@ def test_few_validation_clips_choose_no_epoch_and_weigh_no_vote(scenes, least, m
     said = []
     monkeypatch.setattr("soundscene.training.voters.LEAST_VALIDATION_CLIPS", least)
     monkeypatch.setattr("soundscene.progress.log.info", lambda _, text: said.append(text))
+    monkeypatch.setattr("soundscene.training.voters.vote_weights", lambda *_: np.full(3, 0.5))
     fit, _ = fitted(scenes, views="left,right")
     is_tuned = least == 1
     assert [bool(curve.validation) for curve in fit.curves] == [is_tuned] * 2
-    assert (fit.classifier.weights == 1).all() != is_tuned
+    assert fit.classifier.weights.tolist() == [[0.5 if is_tuned else 1] * 3] * 2
     assert fit.held_out_fits[0].is_tuned == is_tuned
     for words in ("keeps its last", "weigh the same"):
         assert " ".join(said).count(words) == (0 if is_tuned else 1)

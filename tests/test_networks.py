@@ -96,7 +96,8 @@ def test_xu_learns(scenes, device, settings):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", ["hao2018", "dcase2017", "dcase2018", "compact"])
 def test_the_training_loss_falls(scenes, device, name):
-    settings = {"width": 0.05, "steps": 2, "learning_rate": 0.01} if name == "hao2018" else {}
+    small = {"width": 0.05, "steps": 2, "learning_rate": 0.01, "sample_rate": 16_000, "window": 1}
+    settings = small if name == "hao2018" else {}
     epochs = 25 if name == "compact" else 8  # Its augmentations slow the fall.
     run = Run(calibrate=False, runtime=RuntimeOptions(device=device))
     fitted, _, _ = fit(scenes, name, run, views="mid", epochs=epochs, batch_size=8, **settings)

@@ -160,7 +160,7 @@ def test_a_pipe_has_no_length():
 def test_tags_that_are_not_utf8_lose_only_their_odd_bytes(tmp_path):
     comment = (b"LIST", b"INFOICMT\x08\0\0\0caf\xe9 1\0\0")
     (tmp_path / "a.wav").write_bytes(wav_bytes(noise(1), chunks=[comment]))
-    with open_decoder(tmp_path / "a.wav") as decoder:
+    with open_decoder(tmp_path / "a.wav", through_ffmpeg=True) as decoder:
         assert decoder.tags["comment"] == "caf 1"
     assert read_audio(tmp_path / "a.wav")[0].size == 22_050
 

@@ -26,7 +26,7 @@ QUICK = {
     },
     "compact": {"epochs": 2},
     "xu2017": {"epochs": 1, "views": "left,mid"},
-    "hao2018": {"epochs": 1, "width": 0.04, "steps": 2, "views": "mid,side"},
+    "hao2018": {"epochs": 1, "width": 0.04, "steps": 2, "views": "mid,side", "window": 1},
     "dcase2017": {"epochs": 2},
     "dcase2018": {"epochs": 2},
 }
@@ -167,6 +167,6 @@ def test_a_pupil_learns_the_teachers_answers_and_not_its_path(scenes, model_file
     rows = [[path, rotated[path.parent.name]] for path in sorted(scenes.rglob("*.wav"))]
     data = write_table(tmp_path / "wrong.csv", [["file", "label"], *rows])
     settings = {"teacher": model_file, "distillation": 1, "epochs": 30, "batch_size": 8}
-    pupil = soundscene.train(data, "compact", validation=0, **settings)
+    pupil = soundscene.train(data, "compact", validation=0.1, **settings)
     assert np.mean([pupil.classify(path).label == path.parent.name for path, _ in rows]) > 0.7
     assert pupil.metadata.settings["teacher"] == "scenes.onnx"

@@ -94,7 +94,10 @@ def compress(power: ArrayLike) -> Floats:
 
 
 def enhance(image: ArrayLike) -> Floats:
-    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image, with a floor for digital silence."""
+    """Equations 1 to 4 of Hao et al., on each `[frames, bands]` image.
+
+    One with frames of digital silence gets a higher floor.
+    """
     enhanced: Floats = mel_bands.enhance(_as_spectrogram(image, least_axes=2))
     return enhanced
 

@@ -1,8 +1,10 @@
 """labels.csv: the user's answers. A spreadsheet may edit it at any time."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -43,12 +45,20 @@ def _revision_column(columns: Sequence[str]) -> re.Match[str] | None:
     return next(filter(None, map(_REVISION.fullmatch, columns)), None)
 
 
-def read_labels(index: Index) -> Iterator[tuple[Clip, Entry | None]]:
+def _lock(project: Path) -> AbstractContextManager[object]:
+    """Readers take it too, since they open the file once for its header and again for its rows."""
+    return FileLock(project / f".{LABELS}.lock") if os.access(project, os.W_OK) else nullcontext()
+
+
+def read_labels(index: Index) -> list[tuple[Clip, Entry | None]]:
     """Each row, and its recording if the index has that. Its path is where that is now."""
-    column = _revision_column(label_columns(index.project))
-    if column and int(column[1]) < latest_revision(index.project):
-        change_labels(index)
-    return _listed(index)
+    with _lock(index.project):
+        column = _revision_column(label_columns(index.project))
+        if not column or int(column[1]) >= latest_revision(index.project):
+            return list(_listed(index))
+    change_labels(index)
+    with _lock(index.project):
+        return list(_listed(index))
 
 
 def _listed(index: Index) -> Iterator[tuple[Clip, Entry | None]]:
@@ -101,7 +111,7 @@ def change_labels(
     which they can be undone, or `None` if there were none.
     """
     project, path = index.project, index.project / LABELS
-    with writing(project), FileLock(project / f".{LABELS}.lock"):
+    with writing(project), _lock(project):
         start_labels(project)
         rows, before = _Rows(index), latest_revision(project)
         if column := _revision_column(rows.table.columns):
