@@ -74,7 +74,7 @@ def test_the_graphs_fourier_transform_equals_numpys(size, hop, channels):
     cut = np.stack([signal[..., n * hop : n * hop + size] for n in range(3)], axis=2)
     taper = random.random(size)
     argument = ndonnx.argument(shape=("batch", *signal.shape[1:]), dtype=ndonnx.float32)
-    graph = ndonnx.build({"signal": argument}, {"parts": fourier.spectrum(argument, taper, hop)})
+    graph = ndonnx.build({"signal": argument}, {"parts": fourier.spectrum(argument, taper, hop, 3)})
     graph.ir_version = IR_VERSION
     (parts,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"signal": signal})
     expected = np.fft.rfft(cut * taper)[..., :-1].transpose(3, 1, 0, 2).reshape(-1, channels, 6)

@@ -133,7 +133,7 @@ def test_shared_frames_give_each_window_its_own_scores(model, walk, hop, monkeyp
     samples[:, 30 * RATE : 35 * RATE] = 0
     source, calls, share = MemorySource(samples, RATE), [], SharedFrames.__call__
     alone = WindowScores.joined(model.window_scores(source, Smoothing(hop), live=True))
-    monkeypatch.setattr("soundscene.model.scoring.BATCHES_BEFORE_SHARING", 0)
+    monkeypatch.setattr("soundscene.model.scoring.WINDOWS_BEFORE_SHARING", 0)
     monkeypatch.setattr(SharedFrames, "__call__", lambda *given: calls.append(1) or share(*given))
     together = WindowScores.joined(model.window_scores(source, Smoothing(hop)))
     # A third of a second is no whole number of frames.

@@ -65,6 +65,8 @@ class _Messages(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     # What is loaded by the end lives to the end. Searching it for garbage only delays the exit.
     atexit.register(gc.freeze)
+    # Imports make many objects and no garbage. By default, a tenth of the start goes to looking.
+    gc.set_threshold(100_000)
     keep_freed_memory()
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):

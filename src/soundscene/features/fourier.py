@@ -7,18 +7,21 @@ a sum along the row `k % outer` of those, each term turned by its twiddle factor
 
 import numpy as np
 
-from soundscene.arrays import Array, Floats, Ints, is_traced, matmul, namespace, stretch
+from soundscene.arrays import Array, Floats, Ints, frames, is_traced, matmul, namespace, stretch
 
 
-def spectrum(signal: Array, taper: Floats, hop: int, *, removes_offset: bool = False) -> Array:
-    """Map `[batch, channels, samples]` to `[bins, channels, batch * frames]`, for each whole frame.
+def spectrum(
+    signal: Array, taper: Floats, hop: int, count: int, *, removes_offset: bool = False
+) -> Array:
+    """Map `[batch, channels, samples]` to `[bins, channels, batch * frames]`, for `count` frames.
 
     A graph has no complex numbers, so there the real parts of the bins below half the rate are
     followed by the imaginary ones. A frame's offset is its mean under the taper.
     """
     averaging = taper / taper.sum() if removes_offset else None
     # onnxruntime's own DFT operator is several times slower than the two products.
-    return (_by_products if is_traced(signal) else _by_scipy)(signal, taper, hop, averaging)
+    transform = _by_products if is_traced(signal) else _by_scipy
+    return transform(signal, taper, hop, count, averaging)
 
 
 def strengths(bins: Array, *, as_power: bool) -> Array:
@@ -32,21 +35,22 @@ def strengths(bins: Array, *, as_power: bool) -> Array:
     return np.square(magnitudes, out=magnitudes) if as_power else magnitudes
 
 
-def _by_scipy(signal: Floats, taper: Floats, hop: int, averaging: Floats | None) -> Array:
+def _by_scipy(
+    signal: Floats, taper: Floats, hop: int, count: int, averaging: Floats | None
+) -> Array:
     import scipy.fft
 
     channels, size = signal.shape[1], len(taper)
-    cut = np.lib.stride_tricks.sliding_window_view(signal.swapaxes(0, 1), size, -1)[:, :, ::hop]
+    cut = frames(signal, length=size, hop=hop, count=count, lead=0).swapaxes(0, 1)
     if averaging is not None:
         cut = cut - np.vecdot(cut, averaging)[..., None]
     tapered = np.multiply(cut, taper, order="C").reshape(channels, -1, size)
     return scipy.fft.rfft(tapered).transpose(2, 0, 1)
 
 
-def _in_columns(signal: Array, size: int, hop: int) -> Array:
+def _in_columns(signal: Array, size: int, hop: int, count: int) -> Array:
     """`[size, channels * batch * frames]`. Samples are transposed before they are repeated."""
-    xp, (_, channels, samples) = namespace(signal), signal.shape
-    count, hops_in_frame = (samples - size) // hop + 1, -(-size // hop)
+    xp, channels, hops_in_frame = namespace(signal), signal.shape[1], -(-size // hop)
     hops = count - 1 + hops_in_frame
     whole = stretch(signal, 0, hops * hop)
     by_channel = xp.permute_dims(whole, (1, 0, 2)) if channels > 1 else whole
@@ -58,19 +62,23 @@ def _in_columns(signal: Array, size: int, hop: int) -> Array:
     return xp.reshape(xp.concat(parts, axis=0), (size, -1))
 
 
-def _by_products(signal: Array, taper: Floats, hop: int, averaging: Floats | None) -> Array:
+def _by_products(
+    signal: Array, taper: Floats, hop: int, count: int, averaging: Floats | None
+) -> Array:
     """With the frames along the last axis, each product is a wide one, and rows move whole."""
     xp, channels, size = namespace(signal), signal.shape[1], len(taper)
     outer = _cheapest_factor(size)
     inner = size // outer
     bins = _bins_by_pair(size, outer)
 
-    cut = _in_columns(signal, size, hop)
+    # The zeros that pad a shorter taper are left out.
+    rows = int(np.flatnonzero(taper)[-1]) // inner + 1
+    cut = _in_columns(signal, rows * inner, hop, count)
     if averaging is not None:
-        cut = cut - matmul(averaging[None], cut)
-    laid_out = xp.reshape(cut, (outer, inner, -1))
-    columns = xp.permute_dims(laid_out, (1, 0, 2))  # [inner, outer, frames]
-    short = matmul(_short_transforms(taper, outer), columns)  # [inner, outer, frames]
+        cut = cut - matmul(averaging[None, : rows * inner], cut)
+    laid_out = xp.reshape(cut, (rows, inner, -1))
+    columns = xp.permute_dims(laid_out, (1, 0, 2))  # [inner, rows, frames]
+    short = matmul(_short_transforms(taper, outer)[:, :, :rows], columns)  # [inner, outer, frames]
     pairs = xp.reshape(short, (2 * inner, outer // 2, -1))
     by_pair = xp.permute_dims(pairs, (1, 0, 2))  # [outer / 2, 2 * inner, frames]
     parts = matmul(_twiddled_sums(bins, size, outer), by_pair)  # [outer / 2, 2 * inner, frames]

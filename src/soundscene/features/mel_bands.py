@@ -91,9 +91,10 @@ class Mel:
         for first in range(0, count, block):
             frames = min(block, count - first)
             hops = frames - 1 + math.ceil(self.fft_size / self.hop)
-            some = stretch(waveform, first * self.hop - lead, hops * self.hop)
+            start = first * self.hop - lead
+            some = stretch(waveform, start, min(hops * self.hop, waveform.shape[-1] - start))
             basis = to_basis(some, views)
-            bins = spectrum(basis, taper, self.hop, removes_offset=self.removes_offset)
+            bins = spectrum(basis, taper, self.hop, frames, removes_offset=self.removes_offset)
             pooled = (self._pool(view, filters) for view in from_basis(bins, views))
             blocks.append([xp.reshape(each, (-1, frames, self.bands)) for each in pooled])
         return [xp.concat(list(parts), axis=1) for parts in zip(*blocks, strict=True)]

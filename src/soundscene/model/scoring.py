@@ -16,8 +16,8 @@ from soundscene.parallel.threads import map_threads
 
 # Below this many batches, starting threads costs more than they save.
 BATCHES_WORTH_THREADS = 4
-# Sharing frames means cutting the graph in two, which a shorter recording would not repay.
-BATCHES_BEFORE_SHARING = 200
+# Sharing frames means cutting the graph in two, which fewer windows would not repay.
+WINDOWS_BEFORE_SHARING = 1000
 # At half a window apart, these just fit the frames of eight windows.
 WINDOWS_SHARING_FRAMES = 14
 
@@ -43,9 +43,11 @@ class Scorer:
     def _tasks(
         self, windows: Iterator[PlacedWindow], hop: int
     ) -> Iterator[Callable[[], WindowScores]]:
-        for number, batch in enumerate(batched(windows, self.runner.window.batch_size)):
+        size = self.runner.window.batch_size
+        for number, batch in enumerate(batched(windows, size)):
             yield partial(self._score, batch, 1)
-            if number == BATCHES_BEFORE_SHARING and (shared := self.runner.sharing_frames(hop)):
+            is_time = number == WINDOWS_BEFORE_SHARING // size
+            if is_time and (shared := self.runner.sharing_frames(hop)):
                 while some := list(islice(windows, WINDOWS_SHARING_FRAMES)):
                     yield partial(_score_sharing, shared, some)
 
