@@ -25,8 +25,7 @@ def interfaces():
     for work, task, path in (
         ("A clip's label", "classify", clips() / "00000.wav"),
         ("An hour's label", "classify", recording(1)),
-        ("An hour's timeline", "timeline", recording(1)),
-        ("Ten hours' timeline", "timeline", recording(10, "flac")),
+        ("The timeline of ten hours of FLAC", "timeline", recording(10, "flac")),
     ):
         command = min(whole(*COMMAND, task, model(), path)[0] for _ in range(2))
         times = command, own("call", task, model(), path), one_upload(model(), task, path)
@@ -47,21 +46,9 @@ def scaling():
 
 
 def formats():
-    header(
-        "Format",
-        *("`read_audio`, a clip", "`Model.classify`, a clip", "`classify`, one second"),
-        *("`classify`, each of 1,000 clips", "Decoding an hour", "`timeline`, an hour"),
-    )
+    header("Format", "`read_audio`, a clip", "Decoding an hour")
     for suffix in ("wav", "flac", "mp3", "m4a"):
-        folder, second, hour = clips(suffix), clips(suffix, 1, 1), recording(1, suffix)
-        times = (
-            own("decode", folder),
-            own("classify", folder, model()),
-            min(whole(*COMMAND, "classify", model(), second)[0] for _ in range(3)),
-            whole(*COMMAND, "classify", model(), clips(suffix, 1000))[0] / 1000,
-            own("stream", hour),
-            whole(*COMMAND, "timeline", model(), hour)[0],
-        )
+        times = own("decode", clips(suffix)), own("stream", recording(1, suffix))
         line(suffix.upper(), *map(shown, times))
 
 
@@ -105,9 +92,9 @@ def commands():
     starts = np.datetime64("2024-06-01T00:00:00") + 30 * np.arange(100_000)
     segments = [
         {
-            "file": "a.wav",
-            "start": 0,
-            "end": 30,
+            "file": f"card/{n // 120}.wav",
+            "start": n % 120 * 30,
+            "end": n % 120 * 30 + 30,
             "label": n % 9,
             "level_dbfs": -30,
             "start_time": at,

@@ -56,7 +56,7 @@ def create_app(model: Model, access: Access, limits: Limits, least: Mapping[str,
     # With a queue of their own, the workers need not wait for the event loop to hand out work.
     # The spare one fills a core while another waits for the interpreter lock.
     workers = ThreadPoolExecutor(cores() + 1)
-    new_job = partial(UploadJob, model.on_one_core, most_seconds=limits.audio_seconds)
+    new_job = partial(UploadJob, model, most_seconds=limits.audio_seconds)
 
     async def decided(unknown: Unknown = True, threshold: Thresholds = None) -> Decision:
         """A request's thresholds take the place of the server's."""

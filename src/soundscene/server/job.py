@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 from fastapi import HTTPException, UploadFile
@@ -20,6 +20,9 @@ from soundscene.model.smoothing import Smoothing
 from soundscene.model.timeline import Timeline
 from soundscene.outputs.text.timelines import as_record, write_timelines
 from soundscene.server.media import as_spectrogram
+
+LONG_SECONDS = 120
+_SPREADING = Lock()
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class UploadJob:
         return self.given_name or self.upload.filename or "upload"
 
     def classify(self) -> dict[str, Any]:
-        with self._open_within_limit() as (_, source):
-            prediction = self.model.classify_source(source, self.decision)
+        with self._open_within_limit() as (decoder, source), self._model_for(decoder) as model:
+            prediction = model.classify_source(source, self.decision)
         return {"file": self.name, **prediction.as_record()}
 
     def timeline(self, smoothing: Smoothing) -> list[dict[str, Any]]:
@@ -65,10 +68,21 @@ class UploadJob:
         }
 
     def _timeline_and_damage(self, smoothing: Smoothing) -> tuple[Timeline, list[str]]:
-        with self._open_within_limit() as (decoder, source):
+        with self._open_within_limit() as (decoder, source), self._model_for(decoder) as model:
             recording = Recording.of(Path(self.name), decoder)
-            timeline = self.model.timeline_source(source, smoothing, self.decision, recording)
+            timeline = model.timeline_source(source, smoothing, self.decision, recording)
         return timeline, decoder.damage
+
+    @contextmanager
+    def _model_for(self, decoder: Decoder) -> Iterator[Model]:
+        """Uploads get a core each. One long upload at a time may spread over them all."""
+        if (decoder.stated_seconds or 0) < LONG_SECONDS or not _SPREADING.acquire(blocking=False):
+            yield self.model.on_one_core
+            return
+        try:
+            yield self.model
+        finally:
+            _SPREADING.release()
 
     @contextmanager
     def _open_within_limit(self) -> Iterator[tuple[Decoder, Source]]:

@@ -52,14 +52,16 @@ def _are_of_one_recording(one: TimelineRow, other: TimelineRow) -> bool:
 
 def flattened(rows: Sequence[TimelineRow]) -> Iterator[TimelineRow]:
     """`rows` are those of one timeline. A label is now some tags joined, or (none)."""
-    by_path: dict[object, list[list[TimelineRow]]] = defaultdict(list)
+    # By the minute too, since card after card may have put its recordings at one path.
+    by_place: dict[object, list[list[TimelineRow]]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.start):
-        recordings = by_path[row.recording.path]
-        own = next((each for each in recordings if _are_of_one_recording(each[0], row)), None)
+        path, minute = row.recording.path, instant(row.began) // 60 if row.began else 0
+        near = (each for step in (0, -1, 1) for each in by_place.get((path, minute + step), ()))
+        own = next((each for each in near if _are_of_one_recording(each[0], row)), None)
         if own is None:
-            recordings.append(own := [])
+            by_place[path, minute].append(own := [])
         own.append(row)
-    for recordings in by_path.values():
+    for recordings in by_place.values():
         for own in recordings:
             yield from _pieces(own)
 
