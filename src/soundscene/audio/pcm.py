@@ -1,6 +1,6 @@
 """The samples of an ordinary WAV, read as they lie.
 
-Opening a file with FFmpeg takes as long as a small model takes to label it. Whatever is at all
+Opening a file with FFmpeg takes half as long as a small model takes to label it. Whatever is at all
 unusual is left to FFmpeg.
 """
 
