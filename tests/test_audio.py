@@ -15,6 +15,7 @@ from soundscene.audio.encode import encode, write_audio
 from soundscene.audio.find import find_recordings
 from soundscene.audio.mp3 import has_even_frames
 from soundscene.audio.pcm import Pcm
+from soundscene.audio.recording import Recording
 from soundscene.audio.riff import read_wav_header
 from soundscene.audio.samples import as_samples, mix
 from soundscene.audio.sources import MemorySource
@@ -168,6 +169,12 @@ def test_only_what_is_plainly_sound_passes_ffmpeg_by():
     ):
         file = io.BytesIO(content)
         assert bool(Pcm.of(file, read_wav_header(file))) == is_direct
+
+
+def test_a_serial_that_ffmpeg_moved_into_a_wavs_tags_is_still_read(tmp_path):
+    encoded_by = (b"LIST", b"INFOITCH\x18\0\0\0Sound Dev: 702T S#GR123\0")
+    with open_decoder(path := write_wav(tmp_path / "a.wav", noise(1), chunks=[encoded_by])) as wav:
+        assert Recording.of(path, wav).recorder == "GR123"
 
 
 def test_folders_are_searched_for_recordings_alone(tmp_path):

@@ -35,7 +35,7 @@ class Pcm:
 
     @classmethod
     def of(cls, file: BinaryIO, wav: Wav) -> Self | None:
-        if not wav.real_samples or wav.is_cut_off or wav.has_id3:
+        if not wav.real_samples or wav.is_cut_off or wav.has_tags:
             return None
         tag, channels, rate = struct.unpack_from("<HHI", wav.chunks[b"fmt "])
         kind = _KINDS.get((tag, wav.sample_bits))

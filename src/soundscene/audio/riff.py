@@ -24,8 +24,10 @@ class Wav:
         return self.size_offset + 4
 
     @property
-    def has_id3(self) -> bool:
-        return b"id3 " in self.chunks or b"ID3 " in self.chunks
+    def has_tags(self) -> bool:
+        """Ones that may name a recorder or a time, and that only FFmpeg reads by their keys."""
+        is_tagged = any(name in self.chunks for name in (b"id3 ", b"ID3 ", b"bext"))
+        return is_tagged or b"ITCH" in self.chunks.get(b"LIST", b"")
 
     @property
     def is_cut_off(self) -> bool:
