@@ -3,6 +3,9 @@
 import difflib
 import importlib.util
 import re
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable
 
 
@@ -28,6 +31,12 @@ class OutputError(SoundsceneError):
 
 class UsageError(SoundsceneError):
     """An option or setting is wrong, whatever the input."""
+
+
+def pasteable(*words: object) -> str:
+    """A command that can be pasted into this system's shell."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(list(map(str, words)))
 
 
 def printable(text: str) -> str:

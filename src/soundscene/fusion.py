@@ -45,6 +45,8 @@ def fuse(probabilities: Array, rule: Rule, weights: Floats | None = None) -> Arr
 
 def vote_weights(truth: Ints, predicted: Ints, labels: int, weighting: Weighting = "f1") -> Floats:
     """One voter's weight for each label, from its answers on validation clips."""
+    if not len(truth):
+        return np.ones(labels)
     support = np.bincount(truth, minlength=labels)
     claimed = np.bincount(predicted, minlength=labels)
     right = np.bincount(truth[truth == predicted], minlength=labels)

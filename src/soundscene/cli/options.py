@@ -1,8 +1,5 @@
 """Arguments and options that several commands share."""
 
-import shlex
-import subprocess
-import sys
 from collections.abc import Sized
 from pathlib import Path
 from typing import Annotated, get_args
@@ -12,7 +9,7 @@ from typer import Argument, Option
 
 from soundscene.audio.find import EXTENSIONS
 from soundscene.choices import PredictionFormat
-from soundscene.errors import UsageError
+from soundscene.errors import UsageError, pasteable
 from soundscene.files import is_stream
 from soundscene.overwriting import Output
 from soundscene.overwriting.signatures import Kind
@@ -128,9 +125,7 @@ def output_at(path: Path | None, kind: Kind, overwrite: bool) -> Output | None:
 
 
 def command_line(*words: object) -> str:
-    """A soundscene command that can be pasted into this system's shell."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join(["soundscene", *map(str, words)])
+    return pasteable("soundscene", *words)
 
 
 def finish(problems: Sized) -> None:

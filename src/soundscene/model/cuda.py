@@ -1,13 +1,11 @@
 """onnxruntime's CUDA provider: whether it is there, how to get it, and how it is set up."""
 
-import shlex
-import subprocess
 import sys
 from typing import Any
 
 import onnxruntime
 
-from soundscene.errors import SoundsceneError
+from soundscene.errors import SoundsceneError, pasteable
 
 PROVIDER = "CUDAExecutionProvider"
 
@@ -22,13 +20,12 @@ def install_step() -> str:
     The download comes first, so that nothing is removed where there is no build for a GPU. The
     step also mends an upgrade that has brought onnxruntime back.
     """
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     steps = (
         ("install", "onnxruntime-gpu[cuda,cudnn]"),
         ("uninstall", "--yes", "onnxruntime"),
         ("install", "--force-reinstall", "--no-deps", "onnxruntime-gpu"),
     )
-    return " && ".join(join([sys.executable, "-m", "pip", *step]) for step in steps)
+    return " && ".join(pasteable(sys.executable, "-m", "pip", *step) for step in steps)
 
 
 def provider(device: str) -> tuple[str, dict[str, Any]]:

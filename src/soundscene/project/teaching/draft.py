@@ -18,7 +18,6 @@ from soundscene.index.store import Index
 from soundscene.model.decision import SceneDecision
 from soundscene.model.tag_decision import TagDecision
 from soundscene.model.window_scores import WindowScores
-from soundscene.parallel.state import one_blas_thread
 from soundscene.project.learning import INSIDE, stored_of
 from soundscene.project.teaching.answers import Answer, Answers
 from soundscene.training.calibrated import Calibrated, calibrate
@@ -63,8 +62,7 @@ class Draft:
         """Fitted only when asked for, since it takes as long as the head and ranks nothing."""
         if isinstance(self.head, TagHead):
             return None
-        with one_blas_thread():
-            return fit_novelty(self.head.classifier, self.examples, self.head.held_out)
+        return fit_novelty(self.head.classifier, self.examples, self.head.held_out)
 
     def scores(self, vectors: Ints, *, with_novelty: bool = False) -> WindowScores:
         head, rows = self.head, np.arange(len(vectors))
